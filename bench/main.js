@@ -1,4 +1,5 @@
 // Measures the built server. With no part named, it prints the table beside agent-browser and Playwright.
+import { spawnSync } from 'node:child_process';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { cpus, loadavg, tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
@@ -46,6 +47,8 @@ for (const name of COUNTS) {
 if (![undefined, 'pglite', 'postgres'].includes(values.engine)) refuse('--engine must be pglite or postgres.');
 if (!programs.chromium) refuse('No Chromium was found: run `agent-computer doctor --fix`.');
 if (names.includes('video') && !findFfmpeg()) refuse('No ffmpeg was found: run `agent-computer doctor --fix`.');
+if (names.includes('video') && spawnSync('tesseract', ['-v']).error)
+  refuse('`video` reads text with Tesseract: install it.');
 if (process.platform !== 'linux' && names.some((name) => READ_PROC.includes(name))) {
   refuse(`${READ_PROC.join(', ')} read /proc, so they need Linux.`);
 }

@@ -15,17 +15,21 @@ const squeezeStyles = {
   transform: (code) => code.replace(/(?<=\/\* css \*\/ )`[^`]*`/g, squeeze),
 };
 
-/** Bundles a module under src/ into one minified file. With `isSplit`, what it imports on demand stands beside it. */
-export function bundle(entry, outDir, fileName, format, isSplit = false) {
+/**
+ * Bundles a module under src/ into one minified file.
+ * `standIns` maps an import, as it is written, to the module under src/ that takes its place.
+ */
+export function bundle(entry, outDir, fileName, format, standIns = {}) {
   const lib = { entry: join(root, 'src', entry), formats: [format], name: 'agentComputer', fileName: () => fileName };
   // Keeping `const` at the top level lets the minifier inline constants.
-  const output = { minify: true, topLevelVar: false, codeSplitting: isSplit, chunkFileNames: '[name].js' };
-  // What both files use stays in the first, and not in a third.
-  const preserveEntrySignatures = 'allow-extension';
+  const output = { minify: true, topLevelVar: false, codeSplitting: false };
   return build({
     configFile: false,
     logLevel: 'warn',
+    resolve: {
+      alias: Object.entries(standIns).map(([find, path]) => ({ find, replacement: join(root, 'src', path) })),
+    },
     plugins: [squeezeStyles],
-    build: { lib, outDir, emptyOutDir: false, target: 'es2022', rolldownOptions: { output, preserveEntrySignatures } },
+    build: { lib, outDir, emptyOutDir: false, target: 'es2022', rolldownOptions: { output } },
   });
 }

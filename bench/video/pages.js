@@ -5,9 +5,8 @@ import { createServer } from 'node:http';
 export const STAMP = { bits: 24, cellPx: 16 };
 export const PAGE_FPS = 15;
 
-const WORDS = 'order invoice parcel customer warehouse refund the of a delivered within days total price and to'.split(
-  ' ',
-);
+export const WORDS =
+  'order invoice parcel customer warehouse refund the of a delivered within days total price and to'.split(' ');
 
 function prose(length) {
   let seed = 6;

@@ -2,7 +2,7 @@
  * Runs in the viewer's browser, so it uses nothing from outside itself. It plays one transport and reads the time
  * that each picture shows. With `measureMs` 0 it stops at the first picture.
  */
-export async function play({ transport, url, token, stamp: { bits, cellPx }, fps, warmUpMs, measureMs, isNarrow }) {
+export async function play({ transport, url, token, stamp: { bits, cellPx }, fps, warmUpMs, measureMs, pictures }) {
   const closing = new AbortController();
   const { signal } = closing;
   const headers = { authorization: `Bearer ${token}` };
@@ -10,6 +10,7 @@ export async function play({ transport, url, token, stamp: { bits, cellPx }, fps
   const first = Promise.withResolvers();
   const delays = new Map();
   let bytes = 0;
+  let sampling;
   let received = async () => bytes;
 
   function show(picture) {
@@ -17,10 +18,25 @@ export async function play({ transport, url, token, stamp: { bits, cellPx }, fps
     const row = context.getImageData(0, cellPx / 2, bits * cellPx, 1).data;
     let time = 0;
     for (let bit = 0; bit < bits; bit++) if (row[(bit + 0.5) * cellPx * 4] > 128) time += 2 ** bit;
-    // A video element can be black at its first callback, which is no picture yet.
-    if (time === 0) return;
     if (!delays.has(time)) delays.set(time, (Date.now() - time) % 2 ** bits);
     first.resolve();
+    if (sampling) {
+      const canvas = Object.assign(document.createElement('canvas'), { width: 1280, height: 720 });
+      canvas.getContext('2d').drawImage(picture, 0, 0);
+      sampling.resolve(canvas.toDataURL());
+      sampling = undefined;
+    }
+  }
+
+  function showFrame(frame) {
+    show(frame);
+    frame.close();
+  }
+
+  /** Resolves with the next picture, as a PNG in a data URL. */
+  function takeSample() {
+    sampling = Promise.withResolvers();
+    return sampling.promise;
   }
 
   async function showJpeg(base64) {
@@ -41,32 +57,21 @@ export async function play({ transport, url, token, stamp: { bits, cellPx }, fps
   const players = {
     async webrtc() {
       const peer = new RTCPeerConnection();
-      const video = document.body.appendChild(Object.assign(document.createElement('video'), { muted: true }));
-      video.srcObject = new MediaStream([peer.addTransceiver('video', { direction: 'recvonly' }).receiver.track]);
-      video.play().catch(() => {});
-      video.requestVideoFrameCallback(function onFrame() {
-        show(video);
-        video.requestVideoFrameCallback(onFrame);
-      });
+      const { track } = peer.addTransceiver('video', { direction: 'recvonly' }).receiver;
+      new MediaStreamTrackProcessor({ track }).readable.pipeTo(new WritableStream({ write: showFrame }));
       received = async () =>
         [...(await peer.getStats()).values()].find(({ type }) => type === 'transport').bytesReceived;
       await peer.setLocalDescription();
       const response = await fetch(`${url}/whep`, { method: 'POST', headers, body: peer.localDescription.sdp });
-      let sdp = await response.text();
+      const sdp = await response.text();
       if (!response.ok) throw new Error(sdp);
-      const port = / (\d+) typ host/.exec(sdp)[1];
-      if (isNarrow) sdp = sdp.replace(`${port} typ host`, `${await window.narrowUdp(Number(port))} typ host`);
       await peer.setRemoteDescription({ type: 'answer', sdp });
       await new Promise((resolve) => signal.addEventListener('abort', resolve));
       await fetch(new URL(response.headers.get('location'), url), { method: 'DELETE', headers });
       peer.close();
     },
     async http() {
-      const output = (frame) => {
-        show(frame);
-        frame.close();
-      };
-      const decoder = new VideoDecoder({ output, error: first.reject });
+      const decoder = new VideoDecoder({ output: showFrame, error: first.reject });
       decoder.configure({ codec: 'vp8', optimizeForLatency: true });
       let rest = new Uint8Array();
       let at = 32;
@@ -117,7 +122,10 @@ export async function play({ transport, url, token, stamp: { bits, cellPx }, fps
     await sleep(warmUpMs);
     const [bytesBefore, shownBefore] = [await received(), delays.size];
     await sleep(measureMs);
-    return { firstMs, bytes: (await received()) - bytesBefore, delays: [...delays.values()].slice(shownBefore) };
+    const run = { firstMs, bytes: (await received()) - bytesBefore, delays: [...delays.values()].slice(shownBefore) };
+    const samples = [];
+    while (samples.length < pictures) samples.push(await sleep(300).then(takeSample));
+    return { ...run, samples };
   } finally {
     closing.abort();
     await playing;

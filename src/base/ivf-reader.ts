@@ -21,6 +21,8 @@ export function isKeyFrame(vp8: Uint8Array): boolean {
 export class IvfReader {
   /** The picture's size, once the file's header has been read. */
   size: { width: number; height: number } | undefined;
+  /** The time of the last frame that has begun to arrive. */
+  newestTs: number | undefined;
   /** The part that is being filled: the file's header, a frame's header or a frame's data. */
   #part = new Uint8Array(FILE_HEADER_BYTES);
   #filled = 0;
@@ -56,6 +58,7 @@ export class IvfReader {
     const length = header.getUint32(0, true);
     if (length > MAX_FRAME_BYTES) throw new Error(`An IVF frame may be at most ${MAX_FRAME_BYTES} bytes.`);
     this.#ts = Number(header.getBigUint64(4, true));
+    this.newestTs = this.#ts;
     return length;
   }
 }

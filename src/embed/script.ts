@@ -1,18 +1,13 @@
 // This is the entry of /embed.js, which must run both as a classic script and as a module.
 import { defineWith } from './element/agent-session.ts';
 import { mayInstruct, type Panel } from './element/panel.ts';
+import { server } from './own-origin.ts';
 import type * as InputModule from './person-parts.ts';
 
 const SCENE_TAGS = ['agent-3d', 'agent-stage'];
 
-/** A module has no `currentScript`, and a classic script may not mention `import.meta`. A stack trace names the file. */
-function ownOrigin(): string {
-  const source = (document.currentScript as HTMLScriptElement | null)?.src;
-  return new URL(source || (/https?:\/\/[^/\s]+/.exec(new Error().stack ?? '')?.[0] ?? location.href)).origin;
-}
-
 /** The scene is many times this script's size, so it is fetched only for a page that shows one. */
-function loadSceneWhenUsed(server: string): void {
+function loadSceneWhenUsed(): void {
   const users = SCENE_TAGS.map((tag) => document.getElementsByTagName(tag));
   const observer = new MutationObserver(look);
   function look(): void {
@@ -23,8 +18,6 @@ function loadSceneWhenUsed(server: string): void {
   observer.observe(document, { childList: true, subtree: true });
   look();
 }
-
-const server = ownOrigin();
 
 // Most visitors only watch, so the code for a person's input is fetched only for one who may take over.
 const loadInput = (): Promise<typeof InputModule> => import(/* @vite-ignore */ `${server}/embed-input.js`);
@@ -79,4 +72,4 @@ defineWith({
     return { focus: () => capture.then((made) => made?.focus()), close: () => capture.then((made) => made?.close()) };
   },
 });
-loadSceneWhenUsed(server);
+loadSceneWhenUsed();

@@ -7,9 +7,11 @@ export interface VideoSettings {
   command: Command;
   fps: number;
   kbps: number;
+  /** The video for narrow links gives up detail, so that no frame takes long to cross one. */
+  isSmall?: boolean;
 }
 
-const MAX_VIDEO_PIXELS = 1920 * 1200;
+const MAX_VIDEO_PIXELS = { full: 1920 * 1200, small: 640 * 360 };
 /** The largest viewport at the largest scale. */
 const MAX_INPUT_PIXELS = 3840 * 2160 * 9;
 /** ffmpeg stays silent about a picture that it cannot decode. This time must also cover its start on a busy machine. */
@@ -21,13 +23,13 @@ const INPUTS = {
 };
 
 /** Returns a size that is even, as 4:2:0 colour requires, and small enough to encode in real time. */
-export function videoSizeOf({ width, height }: Screen): Screen {
-  const factor = Math.min(1, Math.sqrt(MAX_VIDEO_PIXELS / (width * height)));
+export function videoSizeOf({ width, height }: Screen, { isSmall }: VideoSettings): Screen {
+  const factor = Math.min(1, Math.sqrt(MAX_VIDEO_PIXELS[isSmall ? 'small' : 'full'] / (width * height)));
   const even = (length: number): number => 2 * Math.round((length * factor) / 2);
   return { width: even(width), height: even(height) };
 }
 
-function argumentsFor(decoder: string, { width, height }: Screen, { kbps, command }: VideoSettings): string[] {
+function argumentsFor(decoder: string, { width, height }: Screen, { kbps, command, isSmall }: VideoSettings): string[] {
   const fit = `scale=${width}:${height}:force_original_aspect_ratio=decrease:force_divisible_by=2:flags=bilinear`;
   const options = [
     // A page controls these bytes, so ffmpeg is allowed one container, one decoder and no input but the pipe.
@@ -36,7 +38,7 @@ function argumentsFor(decoder: string, { width, height }: Screen, { kbps, comman
     `-filter_threads 1 -vf ${fit}:out_range=tv,format=yuv420p,pad=${width}:${height}:-1:-1:0x1c2230`,
     `${command.isOld ? '-vsync' : '-fps_mode'} passthrough -enc_time_base 1:1000`,
     '-c:v libvpx -threads 1 -deadline realtime -cpu-used -6 -lag-in-frames 0 -auto-alt-ref 0 -static-thresh 100',
-    `-b:v ${kbps}k -minrate ${kbps}k -maxrate ${kbps}k -bufsize ${kbps / 2}k -qmin 4 -qmax 56`,
+    `-b:v ${kbps}k -minrate ${kbps}k -maxrate ${kbps}k -bufsize ${kbps / 2}k -qmin 4 -qmax ${isSmall ? 63 : 50}`,
     // An odd timestamp requests a key frame, because a running ffmpeg cannot be asked in any other way.
     '-g 1000000 -keyint_min 1000000 -force_key_frames expr:mod(round(t*1000),2)',
     '-protocol_whitelist pipe -flush_packets 1 -f ivf pipe:1',

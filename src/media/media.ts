@@ -1,5 +1,6 @@
 import { ConnectionLimit } from '../base/connection-limit.ts';
 import { AgentComputerError } from '../base/errors.ts';
+import type { VideoSize } from '../base/link-watch.ts';
 import type { Logger } from '../base/logger.ts';
 import type { VideoSettings } from './encoder.ts';
 import { FrameFeed } from './frame-feed.ts';
@@ -16,6 +17,8 @@ export interface MediaSettings {
 
 /** Viewers who may take over get this many more, so that a crowd cannot keep them out. */
 const RESERVED_VIEWERS = 10;
+/** With its key frames and headers, the small video fits a link of 500 kbit/s. */
+const SMALL_KBPS = 220;
 
 export function createViewerLimit(maxViewers: number): ConnectionLimit {
   const refusal = `This session has ${maxViewers} viewers, which is this server's limit. Try again later.`;
@@ -26,28 +29,32 @@ export class SessionMedia {
   readonly frames = new FrameFeed();
   readonly #settings: MediaSettings;
   readonly #viewers: ConnectionLimit;
-  readonly #video: VideoFeed | undefined;
+  readonly #videos: Record<VideoSize, VideoFeed> | undefined;
   #recording: Promise<void> | undefined;
   #stopRecording: ((why: string) => void) | undefined;
 
   constructor(settings: MediaSettings, logger: Logger) {
     this.#settings = settings;
     this.#viewers = createViewerLimit(settings.maxViewers);
-    this.#video = settings.video && new VideoFeed(this.frames, settings.video, logger);
+    const { video } = settings;
+    this.#videos = video && {
+      full: new VideoFeed(this.frames, video, logger),
+      small: new VideoFeed(this.frames, { ...video, kbps: Math.min(video.kbps, SMALL_KBPS), isSmall: true }, logger),
+    };
   }
 
   get watchers(): number {
-    return this.frames.watchers + (this.#video?.watchers ?? 0);
+    return Object.values(this.#videos ?? {}).reduce((sum, { watchers }) => sum + watchers, this.frames.watchers);
   }
 
   /** Throws `no_video` if this server cannot make any. */
-  requireVideo(): VideoFeed {
-    if (!this.#video) {
+  requireVideo(size: VideoSize): VideoFeed {
+    if (!this.#videos) {
       const message = 'This server has no ffmpeg, so it sends no video. Watch the frames of the stream instead.';
       throw new AgentComputerError('no_video', message);
     }
-    this.#video.requireWorking();
-    return this.#video;
+    this.#videos[size].requireWorking();
+    return this.#videos[size];
   }
 
   /** Counts one viewer, of any transport, against the limit until the signal aborts. */
@@ -57,9 +64,9 @@ export class SessionMedia {
 
   /** `onCut` is told why, if the recording stops before the session does. */
   record(id: string, onCut: (why: string) => void): void {
-    if (!this.#video) return;
+    if (!this.#videos) return;
     const leaving = new AbortController();
-    const viewer = this.#video.join(undefined, 'recorder', leaving.signal);
+    const viewer = this.#videos.full.join(undefined, 'recorder', leaving.signal);
     this.#stopRecording = (why) => {
       if (leaving.signal.aborted) return;
       leaving.abort();
@@ -81,7 +88,7 @@ export class SessionMedia {
 
   /** Stops the capture at once. Resolves when the last frame is recorded, and the encoder is gone. */
   async close(): Promise<void> {
-    const closing = this.#video?.close();
+    const closing = Promise.all(Object.values(this.#videos ?? {}).map((video) => video.close()));
     this.frames.detach();
     await closing;
     await this.#recording;

@@ -3,7 +3,7 @@ import { Pacer } from './pacer.ts';
 
 /** The frames of a minute in which the wants never change. */
 function minuteOf(wants) {
-  const pacer = new Pacer(15);
+  const pacer = new Pacer({ fps: 15 });
   const frames = [];
   for (let now = 0; now < 60_000; now++) {
     if (now < pacer.dueAt(wants)) continue;

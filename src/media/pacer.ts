@@ -2,6 +2,8 @@
 const KEY_FRAMES = { burst: 3, everyMs: 1000 };
 /** A player can seek only to key frames, so a recording needs them regularly. */
 const MAX_FRAMES_PER_KEY = 240;
+/** The small video's key frames show its viewers whether their links could carry more. */
+const SMALL_KEY_EVERY_S = 3;
 /** Encoding a still picture a few more times adds the detail that the first frame had no bits for. */
 const SHARPENING = { frames: 6, everyMs: 150 };
 /** WebRTC takes a longer silence for loss. A recording needs only to know that time has passed. */
@@ -18,6 +20,7 @@ export interface FrameDemand {
 
 export class Pacer {
   readonly #intervalMs: number;
+  readonly #framesPerKey: number;
   #lastAt = Number.NEGATIVE_INFINITY;
   #stillSince = Number.NEGATIVE_INFINITY;
   #nextChangeAt = Number.NEGATIVE_INFINITY;
@@ -25,7 +28,8 @@ export class Pacer {
   #sinceKey = 0;
   #repeats = 0;
 
-  constructor(fps: number) {
+  constructor({ fps, isSmall }: { fps: number; isSmall?: boolean }) {
+    this.#framesPerKey = isSmall ? fps * SMALL_KEY_EVERY_S : MAX_FRAMES_PER_KEY;
     // The interval is a little short. Otherwise a page that changes at exactly this rate would never catch up after one
     // early frame.
     this.#intervalMs = 950 / fps;
@@ -45,7 +49,7 @@ export class Pacer {
   }
 
   isKeyDue({ isChanged, wantsKey }: FrameDemand, now: number): boolean {
-    return (wantsKey && now >= this.#nextKeyAt) || (isChanged && this.#sinceKey >= MAX_FRAMES_PER_KEY);
+    return (wantsKey && now >= this.#nextKeyAt) || (isChanged && this.#sinceKey >= this.#framesPerKey);
   }
 
   note({ isChanged, isKey }: { isChanged: boolean; isKey: boolean }, now: number): void {

@@ -47,7 +47,7 @@ export class VideoFeed {
     this.#frames = frames;
     this.#settings = settings;
     this.#logger = logger;
-    this.#pacer = new Pacer(settings.fps);
+    this.#pacer = new Pacer(settings);
   }
 
   get watchers(): number {
@@ -200,7 +200,7 @@ export class VideoFeed {
 
   async #encode(frame: Frame, privacy: Privacy | undefined, isKey: boolean): Promise<Uint8Array> {
     if (this.#encoder && this.#encoder.mediaType !== frame.mediaType) this.#closeEncoder();
-    this.#size ??= videoSizeOf(frame);
+    this.#size ??= videoSizeOf(frame, this.#settings);
     this.#encoder ??= new Encoder(this.#settings, frame.mediaType, this.#size);
     this.#last = { frame, privacy };
     this.#resting = undefined;

@@ -1,16 +1,11 @@
-import { randomInt } from 'node:crypto';
 import { isIPv6 } from 'node:net';
-import { setImmediate } from 'node:timers/promises';
-import { RTCPeerConnection, RTCRtpCodecParameters, type RTCRtpSender, RtpHeader, RtpPacket } from 'werift';
+import { RTCPeerConnection, RTCRtpCodecParameters, useTransportWideCC } from 'werift';
 import { AgentComputerError, invalidField, messageOf } from '../base/errors.ts';
 import { ignoreError } from '../base/ignored-errors.ts';
+import { type JoinVideo, RtpVideo } from './rtp-video.ts';
 import { findOfferProblem, listAudioCodecs, mendAnswer } from './sdp.ts';
-import type { Packet, VideoViewer } from './video-viewer.ts';
 
 const PLAYOUT_DELAY = 'http://www.webrtc.org/experiments/rtp-hdrext/playout-delay';
-/** With every header added, a packet fits the 1,280 bytes that any network path carries. */
-const PAYLOAD_BYTES = 1150;
-const PACKETS_PER_YIELD = 16;
 const CONNECT_MS = 15_000;
 /** A receiver sends a report every few seconds. Only its silence tells an ICE lite agent that it has gone. */
 const SILENCE_MS = 30_000;
@@ -21,7 +16,7 @@ export interface PeerOptions {
   /** If this is undefined, the peer listens on every interface. */
   bindAddress: string | undefined;
   ports: [number, number] | undefined;
-  join(): VideoViewer;
+  join: JoinVideo;
   /** Aborting this closes the peer. The peer aborts it when the viewer or the video is gone. */
   life: AbortController;
 }
@@ -30,7 +25,7 @@ export async function answerOffer({ offer, address, bindAddress, ports, join, li
   const problem = findOfferProblem(offer);
   if (problem) throw badOffer(problem);
   life.signal.throwIfAborted();
-  const rtcpFeedback = [{ type: 'nack' }, { type: 'nack', parameter: 'pli' }];
+  const rtcpFeedback = [{ type: 'nack' }, { type: 'nack', parameter: 'pli' }, { type: 'transport-cc' }];
   const audio = listAudioCodecs(offer).map((codec) => new RTCRtpCodecParameters(codec));
   const peer = new RTCPeerConnection({
     // An ICE lite agent only answers. A full agent would ask Google's STUN server, even when it is given no servers.
@@ -43,7 +38,7 @@ export async function answerOffer({ offer, address, bindAddress, ports, join, li
     icePortRange: ports,
     bundlePolicy: 'max-bundle',
     codecs: { audio, video: [new RTCRtpCodecParameters({ mimeType: 'video/VP8', clockRate: 90_000, rtcpFeedback })] },
-    headerExtensions: { video: [{ id: 1, uri: PLAYOUT_DELAY }] },
+    headerExtensions: { video: [{ id: 1, uri: PLAYOUT_DELAY }, useTransportWideCC()] },
   });
   let watchdog = setTimeout(() => life.abort(), CONNECT_MS);
   const close = (): void => {
@@ -71,47 +66,20 @@ export async function answerOffer({ offer, address, bindAddress, ports, join, li
     throw new AgentComputerError('too_many_viewers', 'No UDP port is free for WebRTC. Watch /video instead.');
   }
 
-  let viewer: VideoViewer | undefined;
+  let video: RtpVideo | undefined;
   peer.connectionStateChange.subscribe((state) => {
     if (state === 'failed' || state === 'closed') life.abort();
-    if (state !== 'connected' || viewer || life.signal.aborted) return;
+    if (state !== 'connected' || video || life.signal.aborted) return;
     clearTimeout(watchdog);
     watchdog = setTimeout(() => life.abort(), SILENCE_MS);
-    viewer = join();
-    const delayId = Number(/^a=extmap:(\d+)\S* \S+playout-delay/m.exec(answer)?.[1]);
-    sendVideo(sender, viewer, delayId, life.signal)
+    video = new RtpVideo(sender, Number(/^a=extmap:(\d+)\S* \S+playout-delay/m.exec(answer)?.[1]));
+    video
+      .play(join, life.signal)
       .catch(ignoreError('sending WebRTC video'))
       .finally(() => life.abort());
   });
   sender.onRtcp.subscribe(() => void (life.signal.aborted || watchdog.refresh()));
-  sender.onPictureLossIndication.subscribe(() => viewer?.reportLoss());
   return mendAnswer(answer);
-}
-
-async function sendVideo(sender: RTCRtpSender, viewer: VideoViewer, delayId: number, signal: AbortSignal) {
-  let sequenceNumber = randomInt(2 ** 15);
-  let pictureId = 0;
-  for (let packet = await viewer.next(signal); packet; packet = await viewer.next(signal)) {
-    const timestamp = (packet.ts * 90) % 2 ** 32;
-    const payloads = payloadsOf(packet, pictureId++ % 2 ** 15);
-    for (const [index, payload] of payloads.entries()) {
-      // A playout delay of zero tells the receiver to show each frame as it arrives, with no jitter buffer.
-      const extensions = delayId ? [{ id: delayId, payload: Buffer.alloc(3) }] : [];
-      const marker = index === payloads.length - 1;
-      const header = new RtpHeader({ sequenceNumber: sequenceNumber++ % 2 ** 16, timestamp, marker, extensions });
-      await sender.sendRtp(new RtpPacket(header, payload));
-      // Yields to the event loop, so that sending a key frame to many viewers does not block the process.
-      if (index % PACKETS_PER_YIELD === PACKETS_PER_YIELD - 1) await setImmediate();
-    }
-  }
-}
-
-/** RFC 7741, section 4.2: each part follows a descriptor, here with a 15-bit picture ID. */
-function payloadsOf({ data }: Packet, pictureId: number): Buffer[] {
-  return Array.from({ length: Math.ceil(data.length / PAYLOAD_BYTES) }, (_, index) => {
-    const descriptor = Buffer.from([index === 0 ? 0x90 : 0x80, 0x80, 0x80 | (pictureId >> 8), pictureId & 0xff]);
-    return Buffer.concat([descriptor, data.subarray(index * PAYLOAD_BYTES, (index + 1) * PAYLOAD_BYTES)]);
-  });
 }
 
 function badOffer(problem: string): AgentComputerError {

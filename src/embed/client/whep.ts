@@ -1,20 +1,38 @@
-import { drawVideo, onAbort, onEachFrame, silentVideo, type VideoFeed } from './video-feed.ts';
+import { type Draw, drawVideo, onAbort, onEachFrame, silentVideo, type VideoFeed } from './video-feed.ts';
+
+declare const MediaStreamTrackProcessor:
+  | (new (init: {
+      track: MediaStreamTrack;
+    }) => { readable: ReadableStream<VideoFrame> })
+  | undefined;
+
+/** Chromium hands over each frame as it is decoded. A video element holds it until the screen's next refresh. */
+function drawTrack(track: MediaStreamTrack, draw: Draw, signal: AbortSignal): Promise<void> {
+  if (typeof MediaStreamTrackProcessor === 'function') {
+    const write = (frame: VideoFrame): void => {
+      draw(frame, frame.displayWidth, frame.displayHeight);
+      frame.close();
+    };
+    return new MediaStreamTrackProcessor({ track }).readable.pipeTo(new WritableStream({ write }), { signal });
+  }
+  const video = silentVideo();
+  video.srcObject = new MediaStream([track]);
+  onAbort(signal, () => {
+    video.srcObject = null;
+  });
+  onEachFrame(video, signal, () => drawVideo(video, draw));
+  return video.play();
+}
 
 /** Plays video over WebRTC. The server is ICE-lite, so the offer needs no candidates and goes out at once. */
 export const playWhep: VideoFeed = async ({ api, session, draw, signal, fail }) => {
   const peer = new RTCPeerConnection({ iceServers: session.iceServers ?? [], bundlePolicy: 'max-bundle' });
-  const video = silentVideo();
-  onAbort(signal, () => {
-    peer.close();
-    video.srcObject = null;
-  });
+  onAbort(signal, () => peer.close());
   peer.onconnectionstatechange = () => {
     if (peer.connectionState === 'failed') fail();
   };
   const { receiver } = peer.addTransceiver('video', { direction: 'recvonly' });
-  video.srcObject = new MediaStream([receiver.track]);
-  onEachFrame(video, signal, () => drawVideo(video, draw));
-  video.play().catch(fail);
+  drawTrack(receiver.track, draw, signal).catch(fail);
 
   const offer = await peer.createOffer();
   await peer.setLocalDescription(offer);

@@ -41,6 +41,9 @@ export const VIDEO_ROUTES = {
     summary: 'Live VP8 video as a streamed IVF file, with capture times in epoch milliseconds',
     access: 'watch',
     isResumable: true,
+    query: z.object({
+      size: z.enum(['full', 'small']).default('full').describe('The small video fits a link of 500 kbit/s'),
+    }),
     answers: { 200: 'video/x-ivf' },
   },
   'POST /api/sessions/:id/whep': {

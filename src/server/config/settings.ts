@@ -95,7 +95,7 @@ export const SETTINGS = {
   vmAccelerator: setting(oneOf('tcg', 'kvm'), 'tcg', 'tcg emulates the processor'),
   ffmpeg: optional(text('PATH|off'), 'makes video and recordings (default: the one on PATH)'),
   videoFps: setting(integer(1, 30), 15, 'frames a second in video and recordings'),
-  videoKbps: setting(integer(100, 50_000), 2000, 'their bit rate while the picture moves'),
+  videoKbps: setting(integer(100, 50_000), 1000, 'their bit rate while the picture moves'),
   maxViewers: setting(integer(1, 100_000), 250, 'of one session at once'),
   maxWebrtcViewers: setting(integer(0, 100_000), 20, 'on this server; the rest get video over HTTP'),
   recordingHours: shared(optional(integer(0, 87_600), 'how long they last; 0 makes none (default: --retention-hours)')),

@@ -55,6 +55,7 @@ export function embedRoutes(services: Services): Hono {
   const embed = new Hono();
   embed.get('/embed.js', (c) => send(c, 'bundles/embed/embed.js'));
   embed.get('/embed-input.js', (c) => send(c, 'bundles/embed/input.js'));
+  embed.get('/embed-video.js', (c) => send(c, 'bundles/embed/video.js'));
   embed.get('/embed-frame.js', (c) => send(c, 'bundles/embed/frame.js'));
   embed.get(`/scene/:name${FILE_NAME}`, (c) => send(c, `bundles/scene/${c.req.param('name')}`));
 

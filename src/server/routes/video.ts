@@ -8,8 +8,8 @@ import { newId } from '../../base/id.ts';
 import { ignoreError } from '../../base/ignored-errors.ts';
 import { Mutex } from '../../base/mutex.ts';
 import { ivfFrame, ivfHeader } from '../../media/ivf.ts';
+import type { JoinVideo } from '../../media/rtp-video.ts';
 import { readIceUser } from '../../media/sdp.ts';
-import type { VideoViewer } from '../../media/video-viewer.ts';
 import type { VIDEO_ROUTES } from '../../protocol/api/watching.ts';
 import type { IceServer } from '../../protocol/session.ts';
 import { sessionEnded } from '../../sessions/errors.ts';
@@ -40,23 +40,23 @@ export function videoHandlers(services: Services): Handlers<typeof VIDEO_ROUTES>
   const binding = new Mutex();
 
   /** Counts a viewer until `life` aborts, and returns a function that begins to watch. */
-  function admitViewer(record: SessionRecord, caller: Caller, life: AbortController): () => VideoViewer {
+  function admitViewer(record: SessionRecord, caller: Caller, life: AbortController): JoinVideo {
     const session = sessions.requireOpen(record.id);
     session.requireLive();
-    const video = session.media.requireVideo();
+    session.media.requireVideo('full');
     life.signal.throwIfAborted();
     session.media.admitViewer(rightOn(record, caller) !== 'watch', life.signal);
     abortWhenAccessEnds(services, life, caller, record);
-    return () => video.join(caller.credential?.id, 'live', life.signal);
+    return (size, signal) => session.media.requireVideo(size).join(caller.credential?.id, 'live', signal);
   }
 
   return {
-    'GET /api/sessions/:id/video': async ({ c, record, caller }) => {
+    'GET /api/sessions/:id/video': async ({ c, record, caller, query }) => {
       const headers = { 'Content-Type': 'video/x-ivf', 'X-Accel-Buffering': 'no' };
       const life = abortWhenResponseEnds(c);
       const join = admitViewer(record, caller, life);
       if (c.req.method === 'HEAD') return c.body(null, 200, headers);
-      const viewer = join();
+      const viewer = join(query.size, life.signal);
       // The first packet comes before the status, so that an encoder that cannot start is an error and not an empty video.
       const first = await viewer.next(life.signal);
       if (!first) throw sessionEnded();
