@@ -1,4 +1,4 @@
-// Measures the built server. With no part named, it prints the table beside agent-browser and Playwright.
+// Measures the built server. With no part named, it compares starting, hiring and acting with other browser tools.
 import { spawnSync } from 'node:child_process';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { cpus, loadavg, tmpdir } from 'node:os';
@@ -29,6 +29,7 @@ const PARTS = {
   queries: measureQueries,
 };
 const READ_PROC = ['cold', 'hold', 'sequence'];
+const USUAL_PARTS = process.platform === 'linux' ? ['cold', 'sessions'] : ['sessions'];
 const COUNTS = ['samples', 'sessions', 'minutes', 'minute-ms'];
 
 function refuse(message) {
@@ -38,7 +39,7 @@ function refuse(message) {
 
 const options = Object.fromEntries([...COUNTS, 'chromium', 'engine', 'app'].map((name) => [name, { type: 'string' }]));
 const { values, positionals } = parseArgs({ options, allowPositionals: true });
-const names = positionals.length > 0 ? positionals : ['sessions'];
+const names = positionals.length > 0 ? positionals : USUAL_PARTS;
 const programs = findPrograms({ chromiumPath: values.chromium });
 if (!names.every((name) => Object.hasOwn(PARTS, name))) refuse(`The parts are: ${Object.keys(PARTS).join(', ')}.`);
 for (const name of COUNTS) {

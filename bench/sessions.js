@@ -3,17 +3,18 @@ import { execFileSync } from 'node:child_process';
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { fileURLToPath } from 'node:url';
 import { browserPssMb } from './memory.js';
 import { servePages } from './pages.js';
 import { installPeer, PEER_VERSION, peerSession } from './peer.js';
 import { PLAYWRIGHT_VERSION, playwrightSession } from './playwright.js';
-import { startProduct } from './product.js';
+import { CLI, startProduct } from './product.js';
 import { median, ms, sum, tableOf, timed, verdict } from './table.js';
 
 /** Long enough for the warm pool to refill, and for the last sample's processes to be gone. */
 const REST_MS = 2000;
-const IDLE_MS = 10_000;
+/** Long enough for a still recording to close its encoder. */
+const IDLE_MS = 35_000;
+const AT_ONCE = 5;
 const CLICKS_PER_SAMPLE = 8;
 /** A round of the large tables takes over ten seconds. */
 const MAX_TABLE_SAMPLES = 5;
@@ -27,15 +28,17 @@ async function interleaved(rounds, measures) {
   return Object.fromEntries(Object.entries(taken).map(([name, times]) => [name, median(times.slice(1))]));
 }
 
-function toFirstFrame(start) {
+/** Times the last of the first frames, when several start at once. */
+function toFirstFrame(start, count = 1) {
+  async function startOne() {
+    const started = await start();
+    await started.firstFrame();
+    return started;
+  }
   return async () => {
     await sleep(REST_MS);
-    const { tookMs, result: session } = await timed(async () => {
-      const started = await start();
-      await started.firstFrame();
-      return started;
-    });
-    await session.close();
+    const { tookMs, result: sessions } = await timed(() => Promise.all(Array.from({ length: count }, startOne)));
+    await Promise.all(sessions.map((session) => session.close()));
     return tookMs;
   };
 }
@@ -72,7 +75,7 @@ async function idleMemory(product, url) {
     .slice(0, 4);
   const encoders = browserPssMb(product.pid, 'libvpx');
   for (const session of sessions) await session.close();
-  return { computer: sum(largest) / sessions.length, encoder: sum(encoders) / sessions.length };
+  return sum([...largest, ...encoders]) / sessions.length;
 }
 
 /** In a bare environment, like the server and the peers: NODE_EXTRA_CA_CERTS alone adds 100 ms to any Node process. */
@@ -95,37 +98,44 @@ export async function measureSessions({ folder, atEnd, samples, chromium, say })
     await session.open(pages.shop);
     return session;
   };
-  const serve = async (name, price) => {
+  const serve = async (name, price, more) => {
     mkdirSync(join(folder, name));
     const product = await startProduct({
       dataDir: join(folder, name),
       price,
       endpoint: pages.endpoint,
       chromium,
+      places: AT_ONCE,
+      more,
     });
     atEnd(product.close);
     return product;
   };
 
-  const cli = fileURLToPath(new URL('../dist/cli/main.js', import.meta.url));
-  const help = await interleaved(samples, { ours: running(cli, '--help'), node: running('-e', '') });
+  const help = await interleaved(samples, { ours: running(CLI, '--help'), node: running('-e', '') });
 
   say('hire to first frame');
   const [free, paid] = [await serve('free', '0'), await serve('paid', '0.01')];
+  const unwarmed = await serve('unwarmed', '0', ['--warm', '0']);
   const start = await interleaved(samples, {
     free: toFirstFrame(() => free.hire(pages.shop)),
     peer: toFirstFrame(startPeer),
-    unrecorded: toFirstFrame(() => free.hire(pages.shop, { record: false })),
+    unwarmed: toFirstFrame(() => unwarmed.hire(pages.shop)),
     bare: toFirstFrame(startBare),
     paid: toFirstFrame(() => paid.hire(pages.shop)),
   });
-  await paid.close();
+  await Promise.all([paid.close(), unwarmed.close()]);
+  const burst = await interleaved(samples, {
+    ours: toFirstFrame(() => free.hire(pages.shop), AT_ONCE),
+    peer: toFirstFrame(startPeer, AT_ONCE),
+    bare: toFirstFrame(startBare, AT_ONCE),
+  });
 
   say('idle memory');
   const pssMb = await idleMemory(free, pages.shop);
 
   say('clicks and observations');
-  const [ours, unrecorded] = [await free.hire(pages.shop), await free.hire(pages.shop, { record: false })];
+  const ours = await free.hire(pages.shop);
   const theirs = await startPeer();
   atEnd(theirs.close);
   const bare = await startBare();
@@ -134,13 +144,10 @@ export async function measureSessions({ folder, atEnd, samples, chromium, say })
   const click = await interleaved(samples * CLICKS_PER_SAMPLE, {
     ours: await clicking(ours),
     peer: await clicking(theirs),
-    unrecorded: await clicking(unrecorded),
     bare: await clicking(bare),
   });
-  await unrecorded.close();
   const lengths = { ours: [], peer: [], bare: [] };
   const rows = await interleaved(Math.min(samples, MAX_TABLE_SAMPLES), {
-    few: observing(ours, pages.rows(200), lengths.ours),
     ours: observing(ours, pages.rows(2000), lengths.ours),
     peer: observing(theirs, pages.rows(2000), lengths.peer),
     bare: observing(bare, pages.rows(2000), lengths.bare),
@@ -149,19 +156,17 @@ export async function measureSessions({ folder, atEnd, samples, chromium, say })
   const table = reportOf({
     help,
     start,
+    burst,
     pssMb,
     click,
     rows,
     chars: { ours: Math.max(...lengths.ours), peer: Math.max(...lengths.peer), bare: Math.max(...lengths.bare) },
   });
-  return (
-    `${table}\n\nMedians of ${samples} samples (${samples * CLICKS_PER_SAMPLE} clicks, ` +
-    `${Math.min(samples, MAX_TABLE_SAMPLES)} of each table). ` +
-    'Agent Computer hires from its warm pool. The others have no pool, jail or recording, and start a browser each time.'
-  );
+  const counts = `${samples * CLICKS_PER_SAMPLE} clicks, ${Math.min(samples, MAX_TABLE_SAMPLES)} of each table`;
+  return `${table}\n\nMedians of ${samples} samples (${counts}).`;
 }
 
-function reportOf({ help, start, pssMb, click, rows, chars }) {
+function reportOf({ help, start, burst, pssMb, click, rows, chars }) {
   const ratio = (ours, theirs) => `${(ours / theirs).toFixed(2)}x`;
   const beside = (name, ours, { peer, bare }, most) => [
     name,
@@ -172,27 +177,26 @@ function reportOf({ help, start, pssMb, click, rows, chars }) {
     most ? verdict(ours / peer <= most) : '',
   ];
   const alone = (name, figure, target, isMet) => [name, figure, '', '', target ?? '', target ? verdict(isMet) : ''];
-  const growth = (name, from, to) =>
-    alone(name, `${ms(from)}, ${ms(to)} (${(to / from).toFixed(1)}x)`, 'at most 10x', to / from <= 10);
-  const memory = (name, mb) => alone(name, `${mb.toFixed(0)} MB`, 'at most 120 MB', mb <= 120);
+  const growth = rows.many / rows.ours;
   const peers = [`agent-browser ${PEER_VERSION}`, `Playwright ${PLAYWRIGHT_VERSION}`];
-  const idle = pssMb && [
-    memory('Idle PSS for each of four sessions', pssMb.computer + pssMb.encoder),
-    memory("The same, without the recording's ffmpeg", pssMb.computer),
-  ];
+  const idle = pssMb ? [`${pssMb.toFixed(0)} MB`, 'at most 110 MB', pssMb <= 110] : ['needs Linux'];
   return tableOf(
     ['Measure', 'Agent Computer', ...peers, 'Target', 'Result'],
     [
-      beside('Hire to a frame of the page, free', start.free, start, 1 / 3),
-      beside('The same, with `record: false`', start.unrecorded, start),
-      beside('Hire to a frame of the page, paid', start.paid, start, 1),
-      ...(idle ?? [alone('Idle PSS for each of four sessions', 'needs Linux')]),
-      beside('Click and observation', click.ours, click, 1),
-      beside('The same, with `record: false`', click.unrecorded, click),
-      beside('Observation of 2,000 rows', rows.ours, rows, 1 / 4),
+      beside('Hire to a frame of the page, free', start.free, start, 0.2),
+      beside('The same, paid', start.paid, start, 0.33),
+      beside('The same, free, with no warm computer', start.unwarmed, start, 1),
+      beside(`The same, free, for ${AT_ONCE} at once`, burst.ours, burst, 1),
+      beside('Click and observation', click.ours, click, 0.4),
+      beside('First observation of 2,000 rows', rows.ours, rows, 0.05),
+      alone(
+        'The same for 20,000 rows',
+        `${ms(rows.many)} (${growth.toFixed(2)}x)`,
+        'at most 1.5x our 2,000',
+        growth <= 1.5,
+      ),
       ['Characters in an observation', chars.ours, chars.peer, chars.bare, 'under 12000', verdict(chars.ours < 12_000)],
-      growth('From 200 rows to 2,000', rows.few, rows.ours),
-      growth('From 2,000 rows to 20,000', rows.ours, rows.many),
+      alone('PSS of an idle session that records', ...idle),
       alone(
         '`--help`, and an empty Node process',
         `${ms(help.ours)}, ${ms(help.node)}`,

@@ -9,7 +9,7 @@ const COMMANDS = {
 };
 
 /** Follows each command with the shorter of `snapshot -i` and `snapshot -i --delta`. Typing gets no snapshot. */
-export async function driveAgentBrowser({ home, chromium, deadEnd, atEnd, count }) {
+export async function driveAgentBrowser({ home, chromium, deadEnd, atEnd, count, time }) {
   const moreEnv = {
     AGENT_BROWSER_PROXY: deadEnd,
     AGENT_BROWSER_PROXY_BYPASS: '127.0.0.1',
@@ -20,12 +20,14 @@ export async function driveAgentBrowser({ home, chromium, deadEnd, atEnd, count 
   await setViewport(1280, 720);
   let page = '';
   return async (step) => {
-    count(await run(...COMMANDS[step.verb](step, step.role && `@${requireRef(controlsIn(page), step)}`)));
+    const command = COMMANDS[step.verb](step, step.role && `@${requireRef(controlsIn(page), step)}`);
+    count(await time(() => run(...command)));
     if (step.verb === 'type') return;
-    if (step.until) await run('wait', '--text', step.until);
+    if (step.until) await time(() => run('wait', '--text', step.until));
+    // It does not wait for a page to settle. This pause is not timed, and nor is the second kind of snapshot.
     await run('wait', '1000');
     const delta = await run('snapshot', '-i', '--delta');
-    page = await run('snapshot', '-i');
+    page = await time(() => run('snapshot', '-i'));
     count(delta.length < page.length ? delta : page);
   };
 }

@@ -1,11 +1,11 @@
-// Counts the characters that each tool sends a model in the same job on a real app.
+// Does the same job on a real app with each tool. It counts the characters sent to a model, and times the steps.
 import { once } from 'node:events';
 import { mkdirSync, mkdtempSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join, resolve } from 'node:path';
 import { missingFor } from '../../test/support/real-apps/index.js';
 import { PEER_VERSION } from '../peer.js';
-import { sum, tableOf, verdict } from '../table.js';
+import { sum, tableOf, timed, verdict } from '../table.js';
 import { driveAgentBrowser } from './agent-browser.js';
 import { JOBS } from './jobs.js';
 import { driveOurs } from './ours.js';
@@ -13,7 +13,10 @@ import { drivePlaywrightMcp, PLAYWRIGHT_MCP_VERSION } from './playwright-mcp.js'
 
 const TOOLS = { ours: driveOurs, 'agent-browser': driveAgentBrowser, 'playwright-mcp': drivePlaywrightMcp };
 const TRANSCRIPTS = resolve('.cache', 'characters');
-const TARGET = 1 / 3;
+const MEASURES = {
+  chars: { heading: 'Characters', rival: 'leaner', target: 0.33 },
+  ms: { heading: 'Milliseconds', rival: 'faster', target: 0.5 },
+};
 
 /** The peers' browsers get this as their proxy for all but loopback, so that they reach nothing else. */
 async function startDeadEnd(atEnd) {
@@ -29,6 +32,7 @@ async function runJob(name, tool, { folder, chromium, deadEnd }) {
   const app = await start();
   const closers = [app.close];
   const sent = [];
+  const times = [];
   const transcript = [];
   try {
     const home = mkdtempSync(join(folder, 'run-'));
@@ -36,6 +40,12 @@ async function runJob(name, tool, { folder, chromium, deadEnd }) {
       sent.push(text.length);
       transcript.push(text);
     };
+    async function time(work) {
+      const { tookMs, result } = await timed(work);
+      times.push(tookMs);
+      transcript.push(`(${tookMs.toFixed(0)} ms)`);
+      return result;
+    }
     const doStep = await TOOLS[tool]({
       app,
       folder,
@@ -43,6 +53,7 @@ async function runJob(name, tool, { folder, chromium, deadEnd }) {
       chromium,
       deadEnd,
       count,
+      time,
       atEnd: (close) => closers.push(close),
     });
     for (const [index, step] of steps(app).entries()) {
@@ -50,7 +61,7 @@ async function runJob(name, tool, { folder, chromium, deadEnd }) {
       await doStep(step);
     }
     if (!(await isDone(app))) throw new Error("The app's data does not show the job as done.");
-    return sum(sent);
+    return { chars: sum(sent), ms: Math.round(sum(times)) };
   } finally {
     mkdirSync(TRANSCRIPTS, { recursive: true });
     writeFileSync(join(TRANSCRIPTS, `${name}-${tool}.txt`), transcript.join('\n'));
@@ -58,10 +69,10 @@ async function runJob(name, tool, { folder, chromium, deadEnd }) {
   }
 }
 
-function rowOf(name, [ours, ...peers]) {
+function rowOf(name, [ours, ...peers], target) {
   const cell = (count) => count?.toLocaleString('en-US') ?? 'failed';
   const ratio = ours / Math.min(...peers);
-  const outcome = Number.isNaN(ratio) ? 'none' : `${ratio.toFixed(2)}, ${verdict(ratio <= TARGET)}`;
+  const outcome = Number.isNaN(ratio) ? 'none' : `${ratio.toFixed(2)}, ${verdict(ratio <= target)}`;
   return [name, cell(ours), ...peers.map(cell), outcome];
 }
 
@@ -78,8 +89,20 @@ export async function measureCharacters({ app, folder, chromium, atEnd, say, fai
       const run = runJob(name, tool, { folder, chromium, deadEnd });
       counts.push(await run.catch((error) => void fail(`${name} with ${tool}: ${error.message}`)));
     }
-    rows.push(rowOf(name, counts));
+    rows.push([name, counts]);
   }
   const peers = [`agent-browser ${PEER_VERSION}`, `playwright-mcp ${PLAYWRIGHT_MCP_VERSION}`];
-  return tableOf(['App', 'Ours', ...peers, 'Ours to the leaner (target: 0.33)'], rows);
+  const tables = Object.entries(MEASURES).map(([field, { heading, rival, target }]) =>
+    tableOf(
+      [heading, 'Ours', ...peers, `Ours to the ${rival} (target: ${target})`],
+      rows.map(([name, runs]) =>
+        rowOf(
+          name,
+          runs.map((run) => run?.[field]),
+          target,
+        ),
+      ),
+    ),
+  );
+  return tables.join('\n\n');
 }

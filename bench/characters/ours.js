@@ -10,7 +10,7 @@ const ACTIONS = {
 };
 
 /** Does each step with `computer_do`. A control that the brief page leaves out costs a `find`, which is counted. */
-export async function driveOurs({ app, folder, home, chromium, atEnd, count }) {
+export async function driveOurs({ app, folder, home, chromium, atEnd, count, time }) {
   const endpoint = new URL(app.url).host;
   const product = await startProduct({ dataDir: folder, price: '0', endpoint, chromium });
   atEnd(product.close);
@@ -20,7 +20,7 @@ export async function driveOurs({ app, folder, home, chromium, atEnd, count }) {
   const { sessionId } = (await host.use('session_start', { allowDomains: ['127.0.0.1'] })).data;
 
   async function use(tool, input) {
-    const { text, data } = await host.use(tool, { sessionId, ...input });
+    const { text, data } = await time(() => host.use(tool, { sessionId, ...input }));
     count(text);
     return data;
   }

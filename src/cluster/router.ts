@@ -1,4 +1,5 @@
 import type { Context } from 'hono';
+import { BoundedMap } from '../base/bounded-map.ts';
 import { AgentComputerError, hasCode } from '../base/errors.ts';
 import { type RouteSpec, SESSION_RIGHTS } from '../protocol/api/route-spec.ts';
 import { assignRoom, findRoom, unsealSettings } from '../rooms/records.ts';
@@ -13,6 +14,7 @@ import { PEER_HEADERS, peerHeader } from './peer-headers.ts';
 
 /** A hire is offered to this many nodes even if they look full, because their counts may be out of date. */
 const FULL_NODES_TRIED = 3;
+const REMEMBERED_SESSIONS = 50_000;
 
 interface RouterParts {
   deps: Pick<Dependencies, 'db' | 'nodeId' | 'sealer' | 'heartbeat'>;
@@ -29,6 +31,7 @@ export class NodeRouter implements Router {
   readonly #parts: RouterParts;
   /** Holds the id of each node to which a hire is on its way from here, so that a burst of hires spreads out. */
   readonly #placing: string[] = [];
+  readonly #computerNodes = new BoundedMap<string>(REMEMBERED_SESSIONS);
 
   constructor(parts: RouterParts) {
     this.#parts = parts;
@@ -46,11 +49,12 @@ export class NodeRouter implements Router {
     };
   }
 
-  async toHolder(c: Context, { access, answeredBy }: RouteSpec): Promise<Response | undefined> {
+  async toHolder(c: Context, { access, answeredBy, usesComputer }: RouteSpec): Promise<Response | undefined> {
     if (this.#isFromPeer(c)) return undefined;
     const id = c.req.param('id') ?? '';
     if (answeredBy === 'mcp-node') return this.#toMcpNode(c);
     if (access === 'member' || access === 'room-owner') return this.#toRoomNode(c, id, {});
+    if (usesComputer) return this.#toComputerNode(c, id);
     const isAboutSession = answeredBy?.startsWith('session-node') ?? SESSION_RIGHTS.some((right) => right === access);
     const session = isAboutSession && (await findOpenRecord(this.#parts.deps.db, { id }));
     if (!session) return undefined;
@@ -108,6 +112,20 @@ export class NodeRouter implements Router {
     if (best) return [best, ...others];
     const message = 'No runtime node is taking hires. The operator starts one with "agent-computer node".';
     throw new AgentComputerError('at_capacity', message, { retryAfterS: 5 });
+  }
+
+  /** A computer never moves, so its node is looked up once. That node also knows when the session has ended. */
+  async #toComputerNode(c: Context, id: string): Promise<Response | undefined> {
+    const { deps, directory } = this.#parts;
+    const known = this.#computerNodes.get(id);
+    const isUp = known !== undefined && (await directory.findAddress(known));
+    const nodeId = isUp ? known : (await findOpenRecord(deps.db, { id }))?.nodeId;
+    if (!nodeId) return undefined;
+    this.#computerNodes.set(id, nodeId);
+    return this.#toNode(c, nodeId, {}).catch((error) => {
+      this.#computerNodes.delete(id);
+      throw error;
+    });
   }
 
   async #toRoomNode(c: Context, id: string, passing: Passing): Promise<Response | undefined> {

@@ -29,6 +29,8 @@ export interface Driver {
   observe(query?: ObservationQuery, signal?: AbortSignal): Promise<Observation>;
   /** Resolves only if the action reached its target. */
   act(action: Action, signal?: AbortSignal, query?: OutcomeQuery): Promise<ActionOutcome>;
+  /** Opens an address, and does not read its page. @internal */
+  open?(url: string, signal?: AbortSignal): Promise<unknown>;
   /**
    * Does the actions in order under one hold of the gate, and observes once. It throws at the first that fails, with
    * `index`, `done` and, if the screen can be read, `observation` in the error's `detail`.

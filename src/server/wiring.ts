@@ -48,6 +48,7 @@ import { openMedia } from './config/video.ts';
 import { createApp } from './http/app.ts';
 import { IdempotencyStore } from './http/idempotency-store.ts';
 import type { Metrics } from './http/metrics.ts';
+import { RecentAnswers } from './http/recent-answers.ts';
 import type { Services } from './http/services.ts';
 import { startDemoShop } from './pages/demo-shop/shop.ts';
 import { createNotary, openRegistry } from './setup/chain-services.ts';
@@ -204,6 +205,7 @@ export async function wire(
     commerce,
     chainWatch: chains.kind === 'public' ? watchChains(commerce.chains, money.price, { logger, metrics }) : undefined,
     idempotency,
+    recentAnswers: new RecentAnswers(),
     metrics,
     cluster,
     router,

@@ -158,7 +158,9 @@ async function startComputer({ runtime }: HireDependencies, session: OpenSession
   const starter = computer.control.caller({ kind: 'caller', id: 'start' });
   await storeGivenFiles(request, starter, signal);
   if (!request.startUrl) return computer;
-  await starter.act({ type: 'navigate', url: request.startUrl }, signal).catch((cause) => {
+  // Whoever drives reads the page first anyway. It is read now only to learn whether a saved login still works.
+  const opening = session.profileWatch ? undefined : starter.open?.(request.startUrl, signal);
+  await (opening ?? starter.act({ type: 'navigate', url: request.startUrl }, signal)).catch((cause) => {
     if (!hasCode(cause, 'action_failed')) throw cause;
     throw new AgentComputerError('start_failed', `startUrl did not load: ${cause.message}`, { cause });
   });

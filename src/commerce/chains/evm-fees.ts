@@ -1,4 +1,5 @@
-import { BoundedMap, cached } from './cached.ts';
+import { BoundedMap } from '../../base/bounded-map.ts';
+import { cached } from './cached.ts';
 import { greatest, least } from './coins.ts';
 import type { EvmRpc } from './evm-rpc.ts';
 

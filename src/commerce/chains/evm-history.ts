@@ -1,5 +1,5 @@
 import { type Hex, type Log, type PublicClient, pad, toEventSelector } from 'viem';
-import { BoundedMap } from './cached.ts';
+import { BoundedMap } from '../../base/bounded-map.ts';
 import type { PaymentStatus, Transfer } from './chain.ts';
 import { type Authorization, isPaidIn, transfersIn, USDC_ABI } from './evm-authorization.ts';
 import type { LogSearch } from './evm-logs.ts';

@@ -6,7 +6,7 @@ import {
   type Signature,
   signBytes,
 } from '@solana/kit';
-import { BoundedMap } from './cached.ts';
+import { BoundedMap } from '../../base/bounded-map.ts';
 import type { PaymentStatus } from './chain.ts';
 import { fetchTransaction, hashOf } from './solana-history.ts';
 import { clientOver, readBlockTimeMs, type SolanaClient, type SolanaRpc } from './solana-rpc.ts';

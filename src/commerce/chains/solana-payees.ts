@@ -1,9 +1,9 @@
 import type { Address } from '@solana/kit';
 import { getCreateAssociatedTokenIdempotentInstruction } from '@solana-program/token-2022';
+import { BoundedMap } from '../../base/bounded-map.ts';
 import type { Clock } from '../../base/clock.ts';
 import { ignoreError } from '../../base/ignored-errors.ts';
 import { exclusiveInProcess } from '../../store/locks.ts';
-import { BoundedMap } from './cached.ts';
 import type { Chain } from './chain.ts';
 import type { SolanaOperator } from './solana-operator.ts';
 import type { SolanaTokens } from './solana-tokens.ts';

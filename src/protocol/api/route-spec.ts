@@ -17,6 +17,8 @@ export interface RouteSpec {
   scope?: KeyScope;
   /** On a room's computer, a member's token is enough. */
   admitsMembers?: true;
+  /** It means nothing once the session has ended, so its node and its answers are remembered in memory alone. */
+  usesComputer?: true;
   /** An agent's own key may call it about that agent. */
   admitsAgentKey?: true;
   /** A banned party may still find its receipts and take its money out. */

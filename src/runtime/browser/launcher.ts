@@ -42,10 +42,14 @@ export async function openLocalSource(
   let hasSandbox = user !== undefined || process.getuid?.() !== 0;
   if (!hasSandbox) warnOfNoSandbox('only root may run this browser');
 
-  async function launch(signal: AbortSignal, page: Screen = DEFAULT_VIEWPORT): Promise<UnusedComputer> {
+  async function launch(
+    signal: AbortSignal,
+    page: Screen = DEFAULT_VIEWPORT,
+    isSpare = false,
+  ): Promise<UnusedComputer> {
     const hadSandbox = hasSandbox;
     try {
-      return asUnusedComputer(await attempt(signal, page), startTimeoutMs);
+      return asUnusedComputer(await attempt(signal, page, isSpare), startTimeoutMs);
     } catch (error) {
       signal.throwIfAborted();
       // What prevents a jail often prevents Chromium's sandbox too, so an unjailed browser is retried without it.
@@ -57,11 +61,11 @@ export async function openLocalSource(
       }
       if (hasSandbox) warnOfNoSandbox(messageOf(error));
       hasSandbox = false;
-      return launch(signal);
+      return launch(signal, page, isSpare);
     }
   }
 
-  async function attempt(signal: AbortSignal, page: Screen): Promise<LaunchedBrowser> {
+  async function attempt(signal: AbortSignal, page: Screen, isSpare: boolean): Promise<LaunchedBrowser> {
     const folder = await scratch.newFolder(user);
     const egress = new EgressProxy(authorities);
     let kill = async (): Promise<void> => {};
@@ -88,7 +92,9 @@ export async function openLocalSource(
         logger.error({ error: messageOf(error) }, "A browser's message could not be handled, so it is being closed.");
         child.kill();
       });
-      const opening = Browser.open(connection, { proxyPort, downloadPath: enclosure.downloads.inside }).then(warmUp);
+      const opening = Browser.open(connection, { proxyPort, downloadPath: enclosure.downloads.inside }).then(
+        (browser) => (isSpare ? warmUp(browser) : browser),
+      );
       const opened = await within(opening, startTimeoutMs, signal).catch(async (error: unknown) => {
         signal.throwIfAborted();
         const stderr = (await within(child.exited, STDERR_WAIT_MS))?.value;

@@ -104,6 +104,11 @@ export class Drivers {
           if (reply) return { observation, note: describeReply(reply), reply };
           return { observation, note: 'A person has handed control back.' };
         }),
+      open: (url, signal) =>
+        this.#call(signal, (all) => {
+          const action = parseInput(Action, { type: 'navigate', url }) as SurfaceAction;
+          return access.withGrant(all, (grant) => this.#perform(action, grant, all, async () => undefined));
+        }),
       actAll: (input, signal, query = {}) =>
         this.#call(signal, (all) => {
           const actions = parseInput(Batch, { actions: input }).actions as SurfaceAction[];

@@ -44,8 +44,8 @@ export interface ComputerSource {
   spareScreen?: Screen;
   /** Throws `invalid_request` for a setting that this source cannot honour. */
   requireSupport?(needs: ComputerRequirements): void;
-  /** Throws `start_failed`. */
-  launch(signal: AbortSignal, screen?: Screen): Promise<UnusedComputer>;
+  /** Throws `start_failed`. Nobody waits for a spare, so it may take longer to start if its first use is then quicker. */
+  launch(signal: AbortSignal, screen?: Screen, isSpare?: boolean): Promise<UnusedComputer>;
   close?(): Promise<void>;
 }
 

@@ -14,7 +14,7 @@ export type TierPool = ReturnType<typeof openTierPool>;
 export function openTierPool(tier: Tier, source: ComputerSource, warm: number, context: RuntimeContext) {
   const spares = new WarmPool(
     source.warm ?? warm,
-    (signal) => source.launch(signal),
+    (signal, isSpare) => source.launch(signal, undefined, isSpare),
     (error) => context.logger.warn({ error: messageOf(error) }, `A spare ${tier} could not be kept ready.`),
   );
 

@@ -10,7 +10,7 @@ const MAX_RETRY_DELAY_MS = 60_000;
 /** Keeps items started ahead of need. An item that was taken never returns to the pool. */
 export class WarmPool<Item extends Pick<UnusedComputer, 'exited' | 'close'>> {
   readonly #size: number;
-  readonly #start: (signal: AbortSignal) => Promise<Item>;
+  readonly #start: (signal: AbortSignal, isSpare: boolean) => Promise<Item>;
   readonly #onFailure: (error: unknown) => void;
   readonly #closing = new AbortController();
   readonly #ready = new Set<Item>();
@@ -20,7 +20,11 @@ export class WarmPool<Item extends Pick<UnusedComputer, 'exited' | 'close'>> {
   #timer: NodeJS.Timeout | undefined;
   #failures = 0;
 
-  constructor(size: number, start: (signal: AbortSignal) => Promise<Item>, onFailure: (error: unknown) => void) {
+  constructor(
+    size: number,
+    start: (signal: AbortSignal, isSpare: boolean) => Promise<Item>,
+    onFailure: (error: unknown) => void,
+  ) {
     this.#size = size;
     this.#start = start;
     this.#onFailure = onFailure;
@@ -37,7 +41,7 @@ export class WarmPool<Item extends Pick<UnusedComputer, 'exited' | 'close'>> {
     const [ready] = this.#ready;
     this.#fillAfter(REFILL_DELAY_MS);
     if (ready && this.#ready.delete(ready)) return ready;
-    const starting = this.#starting ?? this.#track(this.#start(anySignal(signal, this.#closing.signal)));
+    const starting = this.#starting ?? this.#track(this.#start(anySignal(signal, this.#closing.signal), false));
     this.#starting = undefined;
     try {
       await within(starting, Number.POSITIVE_INFINITY, signal);
@@ -71,7 +75,7 @@ export class WarmPool<Item extends Pick<UnusedComputer, 'exited' | 'close'>> {
 
   #fill(): void {
     if (this.#starting || this.#ready.size >= this.#size || this.#closing.signal.aborted) return;
-    const starting = this.#track(this.#start(this.#closing.signal));
+    const starting = this.#track(this.#start(this.#closing.signal, true));
     this.#starting = starting;
     const isStillOurs = (): boolean => {
       if (this.#starting !== starting) return false;

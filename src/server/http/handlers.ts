@@ -5,7 +5,7 @@ import type { Arrival } from '../../cluster/cluster.ts';
 import type { ParamNames, RoomRight, RouteSpec, SessionRight } from '../../protocol/api/route-spec.ts';
 import type { OpenRoom } from '../../rooms/open-room.ts';
 import type { SessionRecord } from '../../sessions/records.ts';
-import type { KeyedRequest } from './idempotency-store.ts';
+import type { KeyedRequest } from './keyed-answer.ts';
 
 type Parsed<Spec, Part extends string, Otherwise> =
   Spec extends Record<Part, infer Schema> ? z.output<Schema> : Otherwise;

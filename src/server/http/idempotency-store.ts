@@ -3,6 +3,7 @@ import { AgentComputerError, invalidField } from '../../base/errors.ts';
 import type { Sealer } from '../../guard/sealer.ts';
 import { sessionDeleted } from '../../sessions/erasure.ts';
 import type { Database } from '../../store/database.ts';
+import { isWorthKeeping, type KeyedRequest, keyConflict, replayOf, toStored } from './keyed-answer.ts';
 
 const KEPT_MS = 24 * 3_600_000;
 /** No request runs this long, so an unfinished one of this age belonged to a node that died. */
@@ -12,17 +13,6 @@ const POLL_MS = 50;
 const MIN_KEYLESS_CHARS = 20;
 /** Random hex digits of that length have fewer different characters than this about once in a billion. */
 const MIN_KEYLESS_VARIETY = 4;
-
-export interface KeyedRequest {
-  key: string;
-  digest: string;
-}
-
-interface StoredAnswer {
-  status: number;
-  headers: [string, string][];
-  body: string;
-}
 
 /** A settled payment is public on chain, so the key alone keeps others from replaying a keyless hire's tokens. */
 export function requireUnguessable(key: string, field = 'Idempotency-Key', minChars = MIN_KEYLESS_CHARS): void {
@@ -92,15 +82,10 @@ export class IdempotencyStore {
     for (const giveUpAt = Date.now() + WAIT_MS; Date.now() < giveUpAt; await sleep(POLL_MS)) {
       const row = await query.executeTakeFirst();
       if (!row) return undefined;
-      if (row.requestDigest !== digest) {
-        throw new AgentComputerError('idempotency_conflict', 'This Idempotency-Key was used for another request.');
-      }
+      if (row.requestDigest !== digest) throw keyConflict();
       if (row.sealedAnswer === null) continue;
       if (row.sealedAnswer === '') throw sessionDeleted();
-      const { status, headers, body }: StoredAnswer = JSON.parse(
-        this.#sealer.open(`${scope}:${key}`, row.sealedAnswer),
-      );
-      return new Response(body || null, { status, headers: [...headers, ['Idempotent-Replayed', 'true']] });
+      return replayOf(JSON.parse(this.#sealer.open(`${scope}:${key}`, row.sealedAnswer)));
     }
     const message = 'The first request with this Idempotency-Key is still running. Try again shortly.';
     throw new AgentComputerError('conflict', message, { retryAfterS: 5 });
@@ -123,17 +108,16 @@ export class IdempotencyStore {
 
   async #finish(scope: string, key: string, response: Response | undefined): Promise<void> {
     const thisRow = { scope, key };
-    if (!response || response.status >= 500 || [402, 429].includes(response.status)) {
+    if (!response || !isWorthKeeping(response)) {
       await this.#db
         .deleteFrom('answers')
         .where((row) => row.and(thisRow))
         .execute();
       return;
     }
-    const { status, headers } = response;
     // A hire's session did not exist when its key was stored.
-    const sessionId = /^\/api\/sessions\/([\w-]+)$/.exec(headers.get('location') ?? '')?.[1];
-    const answer: StoredAnswer = { status, headers: [...headers], body: await response.clone().text() };
+    const sessionId = /^\/api\/sessions\/([\w-]+)$/.exec(response.headers.get('location') ?? '')?.[1];
+    const answer = await toStored(response);
     await this.#db
       .updateTable('answers')
       .set({ sealedAnswer: this.#sealer.seal(`${scope}:${key}`, JSON.stringify(answer)), sessionId })

@@ -23,7 +23,7 @@ export function serveRoute(
   handle: (call: Call) => unknown,
   services: Services,
 ): Handler {
-  const { idempotency, inFlight, logger, router, settings } = services;
+  const { idempotency, inFlight, logger, recentAnswers, router, sessions, settings } = services;
   const [usualStatus] = Object.keys(spec.answers).map(Number);
   // A stream cannot be stored and replayed.
   const isReplayable = method === 'POST' && !Object.values(spec.answers).includes('text/event-stream');
@@ -60,6 +60,8 @@ export function serveRoute(
     const scope = caller.account ? (agentIdOf(caller) ?? caller.account.id) : caller.credential.id;
     const respondOrRefuse = (): Promise<Response> =>
       respond(call).catch((error) => errorResponse(error, logger, c.req.raw));
+    if (spec.usesComputer)
+      return recentAnswers.once(scope, keyed, respondOrRefuse, sessions.findOpen(record?.id ?? ''));
     return idempotency.once(scope, keyed, respondOrRefuse, { sessionId: record?.id });
   };
 }

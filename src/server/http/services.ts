@@ -13,6 +13,7 @@ import type { ChainWatch } from '../setup/chain-watch.ts';
 import type { IdempotencyStore } from './idempotency-store.ts';
 import type { InFlight } from './in-flight.ts';
 import type { Metrics } from './metrics.ts';
+import type { RecentAnswers } from './recent-answers.ts';
 
 /** Everything that the server is made of. Each group of handlers takes the members that it uses. */
 export interface Services extends JobDependencies {
@@ -29,6 +30,7 @@ export interface Services extends JobDependencies {
   /** Undefined unless the networks are public. */
   chainWatch: ChainWatch | undefined;
   idempotency: IdempotencyStore;
+  recentAnswers: RecentAnswers;
   cdpTickets: CdpTickets;
   oauthTokens: OauthTokens;
   inFlight: InFlight;

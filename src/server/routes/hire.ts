@@ -11,7 +11,8 @@ import type { Hirer } from '../../sessions/plan-hire.ts';
 import type { SessionRecord } from '../../sessions/records.ts';
 import { errorResponse } from '../http/error-response.ts';
 import type { Call } from '../http/handlers.ts';
-import { type KeyedRequest, requireUnguessable } from '../http/idempotency-store.ts';
+import { requireUnguessable } from '../http/idempotency-store.ts';
+import type { KeyedRequest } from '../http/keyed-answer.ts';
 import type { Services } from '../http/services.ts';
 
 type HireCall = Call<string, (typeof SESSION_ROUTES)['POST /api/sessions']>;

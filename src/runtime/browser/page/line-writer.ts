@@ -18,6 +18,8 @@ export interface Flow {
 
 /** Collects text and elements into lines, with white space as the page shows it. */
 export function createLineWriter(looks: Looks) {
+  /** A control is shown with its ref and role, and at least this much of its name. */
+  const [CONTROL_CHARS, NAME_CHARS] = [10, 30];
   const CELL_EDGE = '\x1f';
   let lines: PageLine[] = [];
   let line: PageLine | undefined;
@@ -29,6 +31,7 @@ export function createLineWriter(looks: Looks) {
   let marker = '';
   let offset = 0;
   let pieces = 0;
+  let controlChars = 0;
 
   function startLine(flow: Flow): PageLine {
     line = { parts: [], region: flow.region };
@@ -60,6 +63,8 @@ export function createLineWriter(looks: Looks) {
     [gap, marker] = ['', ''];
     if (edges.length > 0) edges = [];
     pieces += 1;
+    if (typeof part !== 'string' && !part.isDetail)
+      controlChars += CONTROL_CHARS + Math.min(part.name.length, NAME_CHARS);
     lastChar = typeof part === 'string' ? part.slice(-1) : '';
     if (typeof part === 'string') append(to, lead + part);
     else {
@@ -135,10 +140,22 @@ export function createLineWriter(looks: Looks) {
     /** How much has been written: a character or an element counts one. Records are ranges of this count. */
     offset: (): number => offset,
     pieces: (): number => pieces,
+    /** The least room that the controls so far take in an observation. */
+    controlChars: (): number => controlChars,
     /** Returns the lines, and starts afresh. */
     take(): PageLine[] {
       const taken = lines;
-      [lines, line, edges, gap, marker, lastChar, offset, pieces] = [[], undefined, [], '', '', '', 0, 0];
+      [lines, line, edges, gap, marker, lastChar, offset, pieces, controlChars] = [
+        [],
+        undefined,
+        [],
+        '',
+        '',
+        '',
+        0,
+        0,
+        0,
+      ];
       return taken;
     },
   };

@@ -47,8 +47,9 @@ export function createReader(parts: ReaderParts) {
   const FIRST_PART_CHARS = 13_000;
   /** About how much more room a control or a cell takes in an observation than in the reading. */
   const PIECE_CHARS = 3;
-  /** A brief view cuts long cells, so this many rows are read after the first part seems full. */
-  const SPARE_ROWS = 100;
+  /** These rows are read after the first part seems full. A brief view cuts long cells, so it may need many more. */
+  const SPARE_ROWS = 10;
+  const LEAST_ROWS_BELOW = 120;
   const NAMING = { attributeFilter: ['aria-label', 'title', 'value', 'href', 'alt'], characterData: true };
   /** The size at which an element was last found to have no closed shadow root. */
   const cleared = new WeakMap<Element, number>();
@@ -62,7 +63,9 @@ export function createReader(parts: ReaderParts) {
   let placed: PlacedLine[] = [];
   let suspects: [Element, number][] = [];
   let row: OpenRow | undefined;
+  let rowsBelow = 0;
   let rowsBeyond = 0;
+  let skippedRow: { localName: string; parent: Node | null; top: number } | undefined;
   /** The size at which the first part of an observation is surely full. */
   let firstPartEnd = Number.POSITIVE_INFINITY;
   let skim = { isAllowed: false, isUsed: false, isSpoilt: false };
@@ -89,7 +92,7 @@ export function createReader(parts: ReaderParts) {
   }
 
   function sizeSoFar(): number {
-    return writer.offset() + writer.pieces() * PIECE_CHARS;
+    return writer.offset() + writer.pieces() * PIECE_CHARS + writer.controlChars();
   }
 
   function addText(text: string, visit: Visit): void {
@@ -224,15 +227,25 @@ export function createReader(parts: ReaderParts) {
     return onHover && (clickables.holdsControls(element) || clickables.isErrorNote(element)) ? onHover : own;
   }
 
+  /** Whether this is a like row further down, which takes one question to learn. A pinned row is never further down. */
+  function followsSkippedRow(element: Element, skipped: NonNullable<typeof skippedRow>): boolean {
+    if (element.localName !== skipped.localName || element.parentNode !== skipped.parent) return false;
+    return (element as HTMLElement).offsetTop > Math.max(skipped.top, contexts.screen().height);
+  }
+
   function visit(element: Element, outer: Context): void {
     if (++nodes > MAX_NODES || chars > MAX_CHARS) return;
+    if (skippedRow && followsSkippedRow(element, skippedRow)) return;
     if (names.isUnread(element) && !element.matches('select, textarea')) return;
     const style = getComputedStyle(element);
     const { display } = style;
     const rect = element.getBoundingClientRect();
     const isItem = display === 'table-row' || display === 'list-item';
-    if (isItem && skim.isAllowed && rowsBeyond > SPARE_ROWS && rect.top > contexts.screen().height) {
+    const hasEnoughRows = rowsBeyond > SPARE_ROWS && rowsBelow > LEAST_ROWS_BELOW;
+    if (isItem && skim.isAllowed && hasEnoughRows && rect.top > contexts.screen().height) {
       skim.isUsed = true;
+      const isPlainRow = element instanceof HTMLElement && element.matches('tr, li');
+      if (isPlainRow) skippedRow = { localName: element.localName, parent: element.parentNode, top: element.offsetTop };
       return;
     }
     const context = contextFor(element, style, rect, outer);
@@ -243,6 +256,7 @@ export function createReader(parts: ReaderParts) {
     }
     // Part of a skimmed row floats onto the screen, so the page must be read again in full.
     if (context.isBeyond && context.region === 'screen') skim.isSpoilt = true;
+    if (isItem && context.region === 'below') rowsBelow += 1;
     if (isItem && skim.isAllowed && sizeSoFar() > firstPartEnd && context.region === 'below') {
       if (!context.isBeyond) rowsBeyond += 1;
       context.isBeyond = true;
@@ -273,8 +287,8 @@ export function createReader(parts: ReaderParts) {
 
   function read(maySkim: boolean): Reading {
     skim = { isAllowed: maySkim, isUsed: false, isSpoilt: false };
-    [rowsBeyond, nodes, chars, firstPartEnd] = [0, 0, 0, Number.POSITIVE_INFINITY];
-    [placed, suspects, row, hasChanged] = [[], [], undefined, false];
+    [rowsBelow, rowsBeyond, nodes, chars, firstPartEnd] = [0, 0, 0, 0, Number.POSITIVE_INFINITY];
+    [placed, suspects, row, skippedRow, hasChanged] = [[], [], undefined, undefined, false];
     for (const cache of [grids, markers, hoverRules]) cache.forget();
     names.forgetLabels();
     listing.take();
