@@ -24,7 +24,7 @@ for (const script of readdirSync(join(root, 'scripts/bundles'))) {
   run(process.execPath, [join('scripts/bundles', script), join(draft, 'bundles', basename(script, '.js'))], output);
 }
 await bundleProgram(draft);
-run(process.execPath, ['scripts/empty-cluster.js', join(draft, 'store/empty-cluster.tar.gz')], output);
+run(process.execPath, ['scripts/new-clusters.js', draft], output);
 const sidecar = 'brain/strategies/engine/browser-use-sidecar.py';
 copyFileSync(join(root, 'src', sidecar), join(draft, sidecar));
 const guest = 'runtime/desktop/guest';

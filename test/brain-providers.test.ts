@@ -3,7 +3,7 @@ import { Agent, getGlobalDispatcher, setGlobalDispatcher } from 'undici';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { createBrain, openModels } from '../src/brain/index.ts';
 import { parseEndpoint } from '../src/guard/address-policy.ts';
-import { openGuardedFetch } from '../src/guard/guarded-fetch.ts';
+import { createGuardedFetch } from '../src/guard/guarded-fetch.ts';
 import { listen } from './support/loopback.ts';
 import { call, finish, startModelServer, together } from './support/model-server.ts';
 import { instantClock, paperDriver } from './support/paper-driver.ts';
@@ -233,7 +233,7 @@ describe('a model that has taken a picture', () => {
 
 describe('keys', () => {
   async function guarded(...allowPrivate) {
-    const guard = await openGuardedFetch({ allowPrivate });
+    const guard = createGuardedFetch({ allowPrivate });
     onTestFinished(guard.close);
     return guard.fetch;
   }

@@ -6,7 +6,7 @@ import { createServer } from 'node:http';
 import { syncBuiltinESMExports } from 'node:module';
 import { promisify } from 'node:util';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from 'vitest';
-import { openGuardedFetch } from '../src/guard/guarded-fetch.ts';
+import { createGuardedFetch } from '../src/guard/guarded-fetch.ts';
 import { claimDesktop, skipWithoutDesktop } from './support/desktops.ts';
 import { claim, noChromium, openSite, refusal, runtimeFor } from './support/pages.ts';
 
@@ -104,7 +104,7 @@ describe.skipIf(noSecondAddress)('a name whose address changes between lookups',
   });
 
   it('does not lead the guarded fetch there, even after a check has passed', async () => {
-    const guarded = await openGuardedFetch({ allowPrivate: [{ host: ALLOWED, port: site.port }] });
+    const guarded = createGuardedFetch({ allowPrivate: [{ host: ALLOWED, port: site.port }] });
     onTestFinished(() => guarded.close());
     const [url, checked, reached] = [pageOn('fetch.test'), pageOn('checked.test'), watchDenied()];
     expect(await (await guarded.fetch(url)).text()).toBe('Allowed');

@@ -4,7 +4,7 @@ import { createSecureServer } from 'node:http2';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { readAuthorities } from '../src/guard/authorities.ts';
-import { openGuardedFetch } from '../src/guard/guarded-fetch.ts';
+import { createGuardedFetch } from '../src/guard/guarded-fetch.ts';
 import { openComputer, openRuntime, parseEndpoint } from '../src/runtime/index.ts';
 import { createAuthority } from './support/authority.ts';
 import { claimDesktop, skipWithoutDesktop } from './support/desktops.ts';
@@ -64,8 +64,8 @@ describe.skipIf(noHttps)('a private certificate authority', () => {
 
   it("holds in the server's own requests", async () => {
     const policy = { allowPrivate: [good, ...bad].map(({ endpoint }) => parseEndpoint(endpoint)) };
-    const guarded = await openGuardedFetch(policy, undefined, await readAuthorities([authority.file]));
-    const plain = await openGuardedFetch(policy);
+    const guarded = createGuardedFetch(policy, undefined, await readAuthorities([authority.file]));
+    const plain = createGuardedFetch(policy);
     onTestFinished(() => Promise.all([guarded.close(), plain.close()]));
     expect(await (await guarded.fetch(good.url)).text()).toContain('Payroll');
     await expect(plain.fetch(good.url)).rejects.toThrow();

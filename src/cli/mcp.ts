@@ -1,10 +1,9 @@
 import { once } from 'node:events';
-import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
 import { messageOf } from '../base/errors.ts';
 import { ignoreError } from '../base/ignored-errors.ts';
 import { packageVersion } from '../base/version.ts';
+import { deferred, within } from '../base/waiting.ts';
 import { patientFetch } from '../guard/patient-fetch.ts';
-import { createMcpServer } from '../mcp/index.ts';
 import { AgentComputer, type ClientOptions } from '../sdk/index.ts';
 import { invalidSetting } from '../server/config/setting.ts';
 import { attachHost } from './attached-hosts.ts';
@@ -15,13 +14,23 @@ import { readMcpInputs } from './mcp-inputs.ts';
 import { findOrStartServer, IDLE_EXIT_S, makeWayForFlags, warnOfIgnoredFlags } from './shared-server.ts';
 import { createStopSignal, say } from './terminal.ts';
 
+const HEAD_START_MS = 50;
+
 /** An action may take more than five minutes, and giving up would withdraw a request for a person who is signing in. */
 const fetchFromServer: typeof fetch = (input, init) =>
   (/\/(actions|batches)(\?|$)/.test(String(input)) ? patientFetch : fetch)(input, init);
 
 export async function mcp(invocation: Invocation): Promise<void> {
   const inputs = await readMcpInputs(invocation);
-  const client = createClientSource(invocation);
+  const starting = deferred<void>();
+  const client = createClientSource(invocation, starting.resolve);
+  // Loading the tools holds up this process, so the server is started first. Each tool call reports a failure too.
+  client().catch((error) => say(messageOf(error)));
+  await within(starting.promise, HEAD_START_MS);
+  const [{ createMcpServer }, { StdioServerTransport }] = await Promise.all([
+    import('../mcp/index.ts'),
+    import('@modelcontextprotocol/sdk/server/stdio.js'),
+  ]);
   const openLocalFile = (path: string) =>
     openSharedFile(path, invocation.lists.share, invocation.readSettings().dataDir);
   const { server, stopSessions } = createMcpServer({
@@ -40,8 +49,8 @@ export async function mcp(invocation: Invocation): Promise<void> {
   ]);
   await server.connect(new StdioServerTransport());
 
-  // The first call starts the server early, and the later ones keep it from exiting. Each tool call reports a failure.
-  client().catch((error) => say(messageOf(error)));
+  // Loading this `fetch` takes a tenth of a second, which is better spent now than once the server is ready.
+  patientFetch('data:,').catch(ignoreError('loading fetch'));
   const keepAliveMs = ((Number(invocation.givenSettings.exitWhenIdle) || IDLE_EXIT_S) * 1000) / 4;
   if (!invocation.options.server)
     setInterval(() => client().catch(ignoreError('keeping the server alive')), keepAliveMs);
@@ -53,7 +62,7 @@ export async function mcp(invocation: Invocation): Promise<void> {
 }
 
 /** Returns a function that gives the same options while the server lasts, and then finds or starts another. */
-function createClientSource(invocation: Invocation): () => Promise<ClientOptions> {
+function createClientSource(invocation: Invocation, onStarting: () => void): () => Promise<ClientOptions> {
   const maxTotalUsd = invocation.options.maxSpend?.replace(/^\$/, '');
   const named = parseServerFlag(invocation);
   const loadPayer = findPayer(invocation);
@@ -70,7 +79,7 @@ function createClientSource(invocation: Invocation): () => Promise<ClientOptions
       await makeWayForFlags(invocation, defaults, true);
       isAttached = true;
     }
-    return findOrStartServer(invocation, defaults);
+    return findOrStartServer(invocation, defaults, onStarting);
   }
 
   async function connect(): Promise<ClientOptions> {

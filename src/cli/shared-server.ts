@@ -53,7 +53,11 @@ export async function warnOfIgnoredFlags(invocation: Invocation): Promise<string
  * Finds the server of the data folder. If there is none, one is started in the background, which outlives this
  * process so that others can share it, and exits once nobody has used it for a while.
  */
-export async function findOrStartServer(invocation: Invocation, defaults: FlagValues = {}): Promise<RunningServer> {
+export async function findOrStartServer(
+  invocation: Invocation,
+  defaults: FlagValues = {},
+  onStarting?: () => void,
+): Promise<RunningServer> {
   const settings = invocation.readSettings();
   const { dataDir } = settings;
   const given = { ...PASSING, ...defaults, ...invocation.givenSettings, dataDir };
@@ -62,7 +66,7 @@ export async function findOrStartServer(invocation: Invocation, defaults: FlagVa
   for (const giveUpAt = Date.now() + START_MS; Date.now() < giveUpAt; ) {
     const running = await findRunningServer(dataDir);
     if (running) return running;
-    starting ??= startInBackground(given, dataDir, logPath);
+    starting ??= startInBackground(given, dataDir, logPath, onStarting);
     const code = await Promise.race([starting, sleep(POLL_MS)]);
     if (code === undefined) continue;
     // A full disk ends a start with the same code, and may have taken no line of the log.
@@ -76,7 +80,12 @@ export async function findOrStartServer(invocation: Invocation, defaults: FlagVa
 }
 
 /** Resolves with the exit code. */
-async function startInBackground(given: FlagValues, dataDir: string, logPath: string): Promise<number> {
+async function startInBackground(
+  given: FlagValues,
+  dataDir: string,
+  logPath: string,
+  onStarting?: () => void,
+): Promise<number> {
   // The server inherits what this process has read from `.env`, and must read no more.
   const inherited = { ...ownServerEnv(dataDir), AGENT_COMPUTER_ENV_FILE: 'off', [BACKGROUND_VARIABLE]: 'on' };
   await makeFolder(dataDir);
@@ -87,6 +96,7 @@ async function startInBackground(given: FlagValues, dataDir: string, logPath: st
   const main = fileURLToPath(new URL('main.js', import.meta.url));
   const child = spawn(process.execPath, [main, 'serve'], { env, detached: true, stdio: ['ignore', 'ignore', log.fd] });
   child.unref();
+  onStarting?.();
   const exited = once(child, 'exit');
   await log.close();
   return (await exited)[0] ?? 1;

@@ -1,7 +1,7 @@
 import { tick } from 'undici/lib/util/timers.js';
 import { expect, onTestFinished, test } from 'vitest';
 import { listen } from '../../test/support/loopback.ts';
-import { openGuardedFetch } from './guarded-fetch.ts';
+import { createGuardedFetch } from './guarded-fetch.ts';
 import { readOutgoingProxies } from './outgoing-proxies.ts';
 
 const noSuchName = () => Promise.reject(new Error('ENOTFOUND'));
@@ -13,7 +13,7 @@ test('it dials the address that it checked, and follows no redirect to a denied 
     response.end(request.headers.host);
   });
   const policy = { allowPrivate: [{ host: 'site.test', port: allowed.port }] };
-  const guarded = await openGuardedFetch(policy, async () => ['127.0.0.1']);
+  const guarded = createGuardedFetch(policy, async () => ['127.0.0.1']);
 
   expect(await (await guarded.fetch(`http://site.test:${allowed.port}/`)).text()).toBe(`site.test:${allowed.port}`);
   for (const url of [denied.url, `http://site.test:${allowed.port}/away`]) {
@@ -26,7 +26,7 @@ test('it dials the address that it checked, and follows no redirect to a denied 
 test('a proxy is given a name that does not resolve here only if the operator says so', async () => {
   const proxy = await listen((request, response) => response.end(request.url));
   const proxies = readOutgoingProxies({ HTTP_PROXY: proxy.url });
-  const open = (allowUnresolved) => openGuardedFetch({ allowPrivate: [], allowUnresolved }, noSuchName, [], proxies);
+  const open = (allowUnresolved) => createGuardedFetch({ allowPrivate: [], allowUnresolved }, noSuchName, [], proxies);
   const [strict, trusting] = await Promise.all([open(false), open(true)]);
   onTestFinished(() => Promise.all([strict.close(), trusting.close(), proxy.close()]));
   const url = 'http://wiki.company.example/';
@@ -44,7 +44,7 @@ test.each(['directly', 'through a proxy'])('only the patient fetch waits beyond 
   const slow = await listen((_, response) => waiting.push(response));
   const proxies = route === 'directly' ? undefined : readOutgoingProxies({ HTTP_PROXY: slow.url });
   const policy = { allowPrivate: [{ host: 'model.test', port: slow.port }] };
-  const guarded = await openGuardedFetch(policy, async () => ['127.0.0.1'], [], proxies);
+  const guarded = createGuardedFetch(policy, async () => ['127.0.0.1'], [], proxies);
   onTestFinished(() => Promise.all([guarded.close(), slow.close()]));
   const [plain, patient] = [guarded.fetch, guarded.patientFetch].map((call) =>
     call(`http://model.test:${slow.port}/`).then(

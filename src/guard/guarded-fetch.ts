@@ -22,13 +22,12 @@ export interface GuardedFetch {
   close(): Promise<void>;
 }
 
-/** A `fetch` for URLs that users supply. The policy is applied to each connection, so redirects obey it too. */
-export async function openGuardedFetch(
+async function openDispatcher(
   policy: AddressPolicy,
-  resolve?: Resolver,
-  authorities: readonly string[] = [],
-  proxies?: OutgoingProxies,
-): Promise<GuardedFetch> {
+  resolve: Resolver | undefined,
+  authorities: readonly string[],
+  proxies: OutgoingProxies | undefined,
+) {
   const secureContext = authorities.length > 0 ? createSecureContext(trusting(authorities)) : undefined;
   const undici = await import('undici');
   const { withProxies } = await import('./proxied-dispatcher.ts');
@@ -46,15 +45,30 @@ export async function openGuardedFetch(
   });
   // undici's own types differ from the global ones only in name.
   const undiciFetch = undici.fetch as unknown as (input: unknown, init: object) => Promise<Response>;
+  return { dispatcher, close, undiciFetch };
+}
+
+/** A `fetch` for URLs that users supply. The policy is applied to each connection, so redirects obey it too. */
+export function createGuardedFetch(
+  policy: AddressPolicy,
+  resolve?: Resolver,
+  authorities: readonly string[] = [],
+  proxies?: OutgoingProxies,
+): GuardedFetch {
+  // undici is slow to load, and many servers never fetch for a user.
+  let opening: ReturnType<typeof openDispatcher> | undefined;
   const fetchThrough =
-    (through: Pick<Dispatcher, 'dispatch'>): typeof fetch =>
-    (input, init) =>
-      undiciFetch(input, { ...init, dispatcher: through }).catch((error: Error) => {
+    (adapt: (dispatcher: Dispatcher) => Pick<Dispatcher, 'dispatch'>): typeof fetch =>
+    async (input, init) => {
+      opening ??= openDispatcher(policy, resolve, authorities, proxies);
+      const { dispatcher, undiciFetch } = await opening;
+      return undiciFetch(input, { ...init, dispatcher: adapt(dispatcher) }).catch((error: Error) => {
         throw hasCode(error.cause, 'egress_denied') ? error.cause : error;
       });
+    };
   return {
-    fetch: fetchThrough(dispatcher),
-    patientFetch: fetchThrough(withoutTimeouts(dispatcher)),
+    fetch: fetchThrough((dispatcher) => dispatcher),
+    patientFetch: fetchThrough(withoutTimeouts),
     async check(address) {
       const url = new URL(address);
       const isProxied = proxies && chooseProxy(proxies, endpointOf(url), url.protocol === 'http:');
@@ -62,7 +76,7 @@ export async function openGuardedFetch(
         if (hasCode(error, 'egress_denied')) throw error;
       });
     },
-    close,
+    close: async () => (await opening)?.close(),
   };
 }
 

@@ -17,7 +17,7 @@ import { behindNodeSecret } from '../cluster/node-gate.ts';
 import { createOneProcess } from '../cluster/one-process.ts';
 import { openCommerce } from '../commerce/index.ts';
 import { readAuthorities } from '../guard/authorities.ts';
-import { openGuardedFetch } from '../guard/guarded-fetch.ts';
+import { createGuardedFetch } from '../guard/guarded-fetch.ts';
 import { readOutgoingProxies } from '../guard/outgoing-proxies.ts';
 import { Batches } from '../jobs/batches/batches.ts';
 import { readDatabaseTime } from '../jobs/schedules/records.ts';
@@ -96,7 +96,7 @@ export async function wire(
   const proxies = readOutgoingProxies(env);
   // The libraries for models, chains and payments all call the global `fetch`.
   if (proxies) onClose((await import('../guard/proxied-dispatcher.ts')).proxyGlobalFetch(proxies, authorities));
-  const egress = await openGuardedFetch(policy, undefined, authorities, proxies);
+  const egress = createGuardedFetch(policy, undefined, authorities, proxies);
   onClose(egress.close);
   const { model, modelBaseUrl: baseUrl, allowModel: allowed, reasoningEffort } = settings;
   const models = openModels({ env, model, baseUrl, allowed, reasoningEffort, guardedFetch: egress.patientFetch });
@@ -113,7 +113,7 @@ export async function wire(
   await noteStore(settings);
   // ffmpeg takes a while to list its options, and does so while the database opens.
   const openingMedia = openMedia(settings, blobs, computers?.isolation === 'jail', logger);
-  const [, opened] = await Promise.allSettled([openingMedia, openDatabase(location)]);
+  const [, opened] = await Promise.allSettled([openingMedia, openDatabase(location, 'migrated')]);
   if (opened.status === 'fulfilled') onClose(() => opened.value.destroy());
   const media = await openingMedia;
   if (opened.status === 'rejected') throw opened.reason;

@@ -1,5 +1,6 @@
 import { CamelCasePlugin, Kysely } from 'kysely';
 import { PoolerSafeDialect } from './dialect.ts';
+import type { NewCluster } from './new-cluster.ts';
 import type { AbuseTables } from './tables/abuse.ts';
 import type { BatchTables } from './tables/batches.ts';
 import type { ChainTables } from './tables/chains.ts';
@@ -35,11 +36,11 @@ export type Database = Kysely<Tables>;
 export type DatabaseLocation = { kind: 'postgres'; url: string; variable: string } | { kind: 'pglite'; folder: string };
 
 /** Close it with `destroy()`. A PGlite folder must be locked first: see `lockFolder`. */
-export async function openDatabase(location: DatabaseLocation): Promise<Database> {
+export async function openDatabase(location: DatabaseLocation, ifMissing?: NewCluster): Promise<Database> {
   const pool =
     location.kind === 'postgres'
       ? await (await import('./postgres-pool.ts')).openPostgresPool(location.url, location.variable)
-      : await (await import('./pglite-pool.ts')).openPglitePool(location.folder);
+      : await (await import('./pglite-pool.ts')).openPglitePool(location.folder, ifMissing);
   const database = new Kysely<Tables>({
     dialect: new PoolerSafeDialect(pool, { isRemote: location.kind === 'postgres' }),
     plugins: [new CamelCasePlugin({ maintainNestedObjectKeys: true })],

@@ -36,17 +36,20 @@ async function listRelations(db: Database): Promise<{ name: string; isHere: bool
   return rows;
 }
 
-/** Refuses another program's database. Call this before the migrator, which starts by creating its own two tables. */
-async function refuseForeign(db: Database): Promise<void> {
+/**
+ * Refuses another program's database, and otherwise returns the migrations that it has had. Call this before the
+ * migrator, which starts by creating its own two tables.
+ */
+async function refuseForeign(db: Database): Promise<string[]> {
   const relations = await listRelations(db);
   const hasHistory = relations.some(({ name, isHere }) => isHere && name === 'kysely_migration');
   // Another program may use the same migrator, so the names of the migrations decide.
   const applied = hasHistory ? (await sql<{ name: string }>`select name from kysely_migration`.execute(db)).rows : [];
-  if (applied.some(({ name }) => name === Object.keys(MIGRATIONS)[0])) return;
+  if (applied.some(({ name }) => name === Object.keys(MIGRATIONS)[0])) return applied.map(({ name }) => name);
   const foreign = relations.find(
     ({ name, isHere }) => applied.length > 0 || !(isHere && MIGRATOR_TABLES.includes(name)),
   );
-  if (!foreign) return;
+  if (!foreign) return [];
   const message =
     `This database has the table "${foreign.name}" and none of Agent Computer's, so it was left untouched. ` +
     'Name an empty database in AGENT_COMPUTER_DATABASE_URL, or unset that and DATABASE_URL to use the built-in one.';
@@ -58,7 +61,10 @@ export async function migrationStatus(db: Database): Promise<{ name: string; app
   return migrations.map(({ name, executedAt }) => ({ name, appliedAt: executedAt ?? null }));
 }
 
-export function migrateUp(db: Database): Promise<string[]> {
+export async function migrateUp(db: Database): Promise<string[]> {
+  const applied = await refuseForeign(db);
+  // The migrator reads the whole catalogue before it finds nothing to do, which would slow every start.
+  if (applied.toSorted().join() === Object.keys(MIGRATIONS).join()) return [];
   return inManualTransaction(db, (transaction) => migrateWithin(transaction));
 }
 

@@ -4,6 +4,7 @@ import { pg_trgm } from '@electric-sql/pglite/contrib/pg_trgm';
 import { diskFull, explainDiskFull } from '../base/disk.ts';
 import { AgentComputerError } from '../base/errors.ts';
 import { ignoreError } from '../base/ignored-errors.ts';
+import type { NewCluster } from './new-cluster.ts';
 import { type FileSystemModule, PgliteDisk } from './pglite-disk.ts';
 
 /** How PGlite signals an ordinary SQL error to its own loop. */
@@ -33,8 +34,8 @@ export class PgliteEngine {
   #module: Module | undefined;
   #lastFatalError = '';
 
-  static async open(folder: string): Promise<PgliteEngine> {
-    if (!existsSync(folder)) await (await import('./empty-cluster.ts')).unpackEmptyCluster(folder);
+  static async open(folder: string, ifMissing: NewCluster = 'empty'): Promise<PgliteEngine> {
+    if (!existsSync(folder)) await (await import('./new-cluster.ts')).unpackCluster(folder, ifMissing);
     const parsers = { [types.INT8]: (text: string) => text };
     return new PgliteEngine().#start(folder, { extensions: { pg_trgm }, parsers, startParams: START_PARAMETERS });
   }

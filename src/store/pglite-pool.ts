@@ -2,6 +2,7 @@ import type { PostgresPool, PostgresPoolClient } from 'kysely';
 import { ignoreError } from '../base/ignored-errors.ts';
 import { Mutex } from '../base/mutex.ts';
 import { hasFreeSpace } from './disk-space.ts';
+import type { NewCluster } from './new-cluster.ts';
 import { PgliteEngine } from './pglite-engine.ts';
 
 /** A start holds the main thread for about a second, so one that fails is not repeated at once. */
@@ -11,8 +12,8 @@ const RESTART_PAUSE_MS = 5000;
  * Lends PGlite's one connection to one borrower at a time, and makes its answers look like those of `pg`. Between loans
  * it does what Postgres's other processes would: it makes checkpoints, and starts Postgres again after a crash.
  */
-export async function openPglitePool(folder: string): Promise<PostgresPool> {
-  let engine = await PgliteEngine.open(folder);
+export async function openPglitePool(folder: string, ifMissing?: NewCluster): Promise<PostgresPool> {
+  let engine = await PgliteEngine.open(folder, ifMissing);
   const mutex = new Mutex();
   let failedStart: { at: number; error: unknown } | undefined;
   let checkpointedSegment: string | undefined;

@@ -1,11 +1,10 @@
 import OAuth2Server from '@node-oauth/oauth2-server';
 import { invalidField } from '../../base/errors.ts';
 import type { AuthorizationRequest } from '../../protocol/api/oauth.ts';
+import { GRANT_TYPES, oauthError } from './answers.ts';
 import type { OauthClients } from './clients.ts';
 import { matchesRedirectUri, staysOnDevice } from './redirect-uris.ts';
 import { type GrantKey, KEY_SCOPES, LIFETIMES_S, newOauthSecret, type OauthTokens } from './tokens.ts';
-
-export const GRANT_TYPES = ['authorization_code', 'refresh_token'];
 
 type Model = OAuth2Server.AuthorizationCodeModel & OAuth2Server.RefreshTokenModel;
 
@@ -135,8 +134,4 @@ export class AuthorizationServer {
     const { url } = this.#parts;
     return resource === undefined || [url, `${url}/mcp`].includes(resource.replace(/\/?(\?.*)?$/, ''));
   }
-}
-
-export function oauthError(error: string, description: string, init?: ResponseInit): Response {
-  return Response.json({ error, error_description: description }, { status: 400, ...init });
 }

@@ -1,4 +1,4 @@
-import { OpenAPIHono } from '@hono/zod-openapi';
+import { Hono } from 'hono';
 import { cors } from 'hono/cors';
 import { AgentComputerError } from '../../base/errors.ts';
 import { peerRoutes } from '../../cluster/peer-routes.ts';
@@ -13,7 +13,6 @@ import { errorResponse } from './error-response.ts';
 import type { Call } from './handlers.ts';
 import { hostCheck } from './host-check.ts';
 import { mcpGuard } from './mcp-guard.ts';
-import { describeRoute } from './openapi.ts';
 import { serveRoute } from './serve-route.ts';
 import type { Services } from './services.ts';
 
@@ -28,8 +27,8 @@ const EXPOSED_HEADERS = [
   'Content-Range',
 ];
 
-export function createApp(services: Services): OpenAPIHono {
-  const app = new OpenAPIHono();
+export function createApp(services: Services): Hono {
+  const app = new Hono();
   app.use(services.metrics.observer(services.logger));
   app.use(hostCheck(services));
   // Browsers send no cookies under a wildcard origin, so this opens the API only to those who hold a token.
@@ -59,19 +58,15 @@ export function createApp(services: Services): OpenAPIHono {
       path.replace(/\+$/, '{.+}'),
       serveRoute(method, spec, handle, services),
     );
-    app.openAPIRegistry.registerPath(describeRoute(method, path, spec));
   }
-  app.openAPIRegistry.registerComponent('securitySchemes', 'bearer', { type: 'http', scheme: 'bearer' });
-  const about = {
-    openapi: '3.1.0',
-    info: { title: 'Agent Computer', version: services.info().version },
-    servers: [{ url: services.url }],
-  };
-  let document: object | undefined;
-  const describeApi = (): object => (document ??= app.getOpenAPI31Document(about));
-  app.get('/openapi.json', (c) => c.json(describeApi()));
-  app.get('/reference', (c) =>
-    c.html(referencePage(describeApi() as OpenApiDocument), 200, { 'Content-Security-Policy': REFERENCE_POLICY }),
+  let document: Promise<object> | undefined;
+  const describeApi = (): Promise<object> =>
+    (document ??= import('./openapi.ts').then((openApi) => openApi.describeApi(services.info().version, services.url)));
+  app.get('/openapi.json', async (c) => c.json(await describeApi()));
+  app.get('/reference', async (c) =>
+    c.html(referencePage((await describeApi()) as OpenApiDocument), 200, {
+      'Content-Security-Policy': REFERENCE_POLICY,
+    }),
   );
   app.route('/', embedRoutes(services));
   app.route('/', siteRoutes());

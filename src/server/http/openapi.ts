@@ -1,6 +1,7 @@
-import type { RouteConfig } from '@hono/zod-openapi';
+import { OpenAPIHono, type RouteConfig } from '@hono/zod-openapi';
 import { z } from 'zod';
 import { ERROR_STATUS } from '../../base/errors.ts';
+import { ROUTES } from '../../protocol/api/index.ts';
 import type { Access, RouteSpec } from '../../protocol/api/route-spec.ts';
 
 const ErrorBody = z
@@ -24,7 +25,7 @@ const WHO: Record<Access, string> = {
 
 const json = (schema: z.ZodType) => ({ 'application/json': { schema } });
 
-export function describeRoute(method: string, path: string, spec: RouteSpec): RouteConfig {
+function describeRoute(method: string, path: string, spec: RouteSpec): RouteConfig {
   const { summary, access, query, answers, documentedBody: body = spec.body } = spec;
   const names = [...path.matchAll(/:(\w+)/g)].map(([, name]) => name);
   const responses = Object.entries(answers).map(([status, answer]) => {
@@ -45,4 +46,14 @@ export function describeRoute(method: string, path: string, spec: RouteSpec): Ro
     },
     responses: { ...Object.fromEntries(responses), default: { description: 'A refusal', content: json(ErrorBody) } },
   };
+}
+
+export function describeApi(version: string, url: string): object {
+  const app = new OpenAPIHono();
+  for (const [name, spec] of Object.entries<RouteSpec>(ROUTES)) {
+    const [method = '', path = ''] = name.split(' ');
+    app.openAPIRegistry.registerPath(describeRoute(method, path, spec));
+  }
+  app.openAPIRegistry.registerComponent('securitySchemes', 'bearer', { type: 'http', scheme: 'bearer' });
+  return app.getOpenAPI31Document({ openapi: '3.1.0', info: { title: 'Agent Computer', version }, servers: [{ url }] });
 }

@@ -1,4 +1,4 @@
-import { AuthorizationServer, GRANT_TYPES, oauthError } from '../../accounts/oauth/authorization-server.ts';
+import { GRANT_TYPES, oauthError } from '../../accounts/oauth/answers.ts';
 import { OauthClients } from '../../accounts/oauth/clients.ts';
 import { isSafeRedirectUri } from '../../accounts/oauth/redirect-uris.ts';
 import { KEY_SCOPES } from '../../accounts/oauth/tokens.ts';
@@ -10,7 +10,11 @@ import type { Services } from '../http/services.ts';
 
 export function oauthHandlers({ url, sealer, egress, oauthTokens: tokens }: Services): Handlers<typeof OAUTH_ROUTES> {
   const clients = new OauthClients(sealer, egress.fetch);
-  const server = new AuthorizationServer({ url, clients, tokens });
+  // Most servers never meet an OAuth client, and its library is slow to load.
+  async function openServer() {
+    const { AuthorizationServer } = await import('../../accounts/oauth/authorization-server.ts');
+    return new AuthorizationServer({ url, clients, tokens });
+  }
   const describeResource = () => ({
     resource: `${url}/mcp`,
     resource_name: 'Agent Computer',
@@ -50,7 +54,7 @@ export function oauthHandlers({ url, sealer, egress, oauthTokens: tokens }: Serv
       return { ...clients.register(data), grant_types: GRANT_TYPES, response_types: ['code'] };
     },
 
-    'POST /oauth/token': ({ c, body }) => server.trade(body, c.req.header()),
+    'POST /oauth/token': async ({ c, body }) => (await openServer()).trade(body, c.req.header()),
 
     'POST /oauth/revoke': async ({ body }) => {
       const token = new URLSearchParams(body).get('token');
@@ -60,14 +64,14 @@ export function oauthHandlers({ url, sealer, egress, oauthTokens: tokens }: Serv
     },
 
     'GET /api/oauth/consent': async ({ query }) => {
-      const { clientName, destination, isLocal } = await server.review(query);
+      const { clientName, destination, isLocal } = await (await openServer()).review(query);
       return { clientName, destination, isLocal };
     },
 
     'POST /api/oauth/consent': async ({ caller, query, body }) => {
       // A client's sign-in renews itself without end, so a weaker credential must not lead to one.
       authorize(caller, { to: 'make-sign-in' });
-      return { redirectUrl: await server.answer(query, caller.account.id, body.isAllowed) };
+      return { redirectUrl: await (await openServer()).answer(query, caller.account.id, body.isAllowed) };
     },
   };
 }

@@ -2,7 +2,7 @@ import { setMaxListeners } from 'node:events';
 import { sweepNonces } from '../../accounts/wallet-sign-in.ts';
 import { ignoreError } from '../../base/ignored-errors.ts';
 import { type Job, repeat } from '../../base/repeat.ts';
-import { untilAborted } from '../../base/waiting.ts';
+import { sleepOrAbort, untilAborted } from '../../base/waiting.ts';
 import { reportEndedBatches } from '../../jobs/batch-notices.ts';
 import { sweepBatches } from '../../jobs/batches/retention.ts';
 import { planRuns, sweepRuns } from '../../jobs/schedules/planner.ts';
@@ -25,6 +25,8 @@ import { updateRegistrations } from '../registrar.ts';
 const OFTEN_MS = 500;
 const ORPHANS_MS = 2000;
 const SWEEP_MS = 5000;
+/** Sweeps wait this long after a start, so that the first request does not queue behind them. */
+const FIRST_SWEEP_MS = 1500;
 const REGISTRATIONS_MS = 60_000;
 const RARE_MS = 600_000;
 /** At shutdown, the last webhooks and anchors get this long. What is left waits for the next start. */
@@ -89,9 +91,11 @@ export function startScheduler(
     nodes: [SWEEP_MS, 'one node', async () => idempotency.dropUnfinished(await heartbeat.removeDead())],
     vacuum: hasPglite && [SWEEP_MS, 'one node', () => vacuumPglite(db)],
   };
-  const loops = Object.entries(jobs).map(([name, entry]) => {
+  const loops = Object.entries(jobs).map(async ([name, entry]) => {
     if (!entry) return undefined;
     const [everyMs, runBy, job] = entry;
+    const isSweep = runBy === 'one node' && everyMs === SWEEP_MS && name !== 'payments';
+    if (isSweep) await sleepOrAbort(FIRST_SWEEP_MS, stopping.signal);
     return repeat(services, everyMs, stopping.signal, runBy === 'one node' ? cluster.share(name, everyMs, job) : job);
   });
 

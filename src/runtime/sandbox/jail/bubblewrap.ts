@@ -19,7 +19,11 @@ export function findBubblewrap(): string | null {
   return resolveExecutable(OWN_BUBBLEWRAP) ?? findOnPath('bwrap');
 }
 
+/** A start asks four times, and each asking stops the process. */
+const helps = new Map<string, string>();
+
 export function inspectBubblewrap(path: string): Bubblewrap {
-  const { stdout } = spawnSync(path, ['--help'], { encoding: 'utf8', timeout: HELP_TIMEOUT_MS });
-  return { path, canSizeMounts: /^\s*--size /m.test(stdout ?? '') };
+  const help = helps.get(path) || spawnSync(path, ['--help'], { encoding: 'utf8', timeout: HELP_TIMEOUT_MS }).stdout;
+  helps.set(path, help);
+  return { path, canSizeMounts: /^\s*--size /m.test(help ?? '') };
 }
