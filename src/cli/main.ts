@@ -4,7 +4,7 @@
 const [major = 0, minor = 0] = process.versions.node.split('.').map(Number);
 
 if (major > 20 || (major === 20 && minor >= 19)) {
-  import('./compile-cache.ts').then(() => import('./run-program.ts'));
+  import('./compiler-settings.ts').then(() => import('./run-program.ts'));
 } else {
   const found = `${process.execPath} is ${process.version}`;
   process.stderr.write(`Agent Computer needs Node 20.19 or newer, and ${found}: get one from https://nodejs.org.\n`);

@@ -1,12 +1,8 @@
-import { setFlagsFromString } from 'node:v8';
 import { messageOf } from '../base/errors.ts';
 import { ignoreError } from '../base/ignored-errors.ts';
 import { exitCodeOf } from './exit-codes.ts';
 import { createProgram } from './program.ts';
 import { printJson, say } from './terminal.ts';
-
-// V8 would spend a second of a core optimising the built-in database's start-up code. Hot code is still optimised.
-setFlagsFromString('--wasm-tiering-budget=500000000');
 
 // A reader that has gone, as in `| head`, must not end a server or leave a paid session running.
 for (const output of [process.stdout, process.stderr]) output.on('error', ignoreError('writing to a closed output'));
