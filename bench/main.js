@@ -30,7 +30,7 @@ const PARTS = {
 };
 const READ_PROC = ['cold', 'hold', 'sequence'];
 const USUAL_PARTS = process.platform === 'linux' ? ['cold', 'sessions'] : ['sessions'];
-const COUNTS = ['samples', 'sessions', 'minutes', 'minute-ms'];
+const COUNTS = ['samples', 'sessions', 'minutes', 'minute-ms', 'nodes'];
 
 function refuse(message) {
   console.error(message);
@@ -54,12 +54,13 @@ if (process.platform !== 'linux' && names.some((name) => READ_PROC.includes(name
   refuse(`${READ_PROC.join(', ')} read /proc, so they need Linux.`);
 }
 
-const [samples = 7, sessions, minutes, minuteMs] = COUNTS.map((name) => values[name] && Number(values[name]));
+const [samples = 7, sessions, minutes, minuteMs, nodes] = COUNTS.map((name) => values[name] && Number(values[name]));
 const settings = {
   samples,
   sessions,
   minutes,
   minuteMs,
+  nodes,
   engine: values.engine,
   app: values.app,
   chromium: programs.chromium,

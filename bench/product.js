@@ -50,8 +50,29 @@ function clientOf(url, apiKey) {
 
 /** The built server, or one node of several, as a user starts it. */
 export async function startProduct(options) {
-  const { command = 'serve', dataDir, price, endpoint, chromium, more = [], places = 4, env, isProbed } = options;
-  const flags = ['--json', '--port', '0', '--data-dir', dataDir, '--price', price, '--allow-private', endpoint];
+  const {
+    command = 'serve',
+    dataDir,
+    price,
+    endpoint,
+    chromium,
+    more = [],
+    places = 4,
+    port = 0,
+    env,
+    isProbed,
+  } = options;
+  const flags = [
+    '--json',
+    '--port',
+    String(port),
+    '--data-dir',
+    dataDir,
+    '--price',
+    price,
+    '--allow-private',
+    endpoint,
+  ];
   flags.push('--max-sessions', String(places), '--sessions-per-hirer', String(places), '--chromium', chromium);
   const child = spawn(process.execPath, [...(isProbed ? PROBE : []), CLI, command, ...flags, ...more], {
     cwd: dataDir,
@@ -60,13 +81,14 @@ export async function startProduct(options) {
   });
   let log = '';
   child.stderr.on('data', (chunk) => {
-    if (process.env.ZZ) process.stderr.write(chunk);
     log = (log + chunk).slice(-2000);
   });
   const exited = once(child, 'exit');
   const [line] = await Promise.race([once(createInterface(child.stdout), 'line'), exited.then(() => [])]);
   if (!line) throw new Error(`The server did not start: ${log}`);
-  const { url, apiKey = env?.AGENT_COMPUTER_OWNER_KEY, chain } = JSON.parse(line);
+  const { url: announcedUrl, apiKey, chain } = JSON.parse(line);
+  // An API node announces the public address, which all of them share.
+  const url = port ? `http://127.0.0.1:${port}` : announcedUrl;
 
   return {
     url,

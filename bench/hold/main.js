@@ -1,15 +1,17 @@
 // Holds many paid sessions live at once, each acting now and then, and audits what they were billed.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { childTrees, cpuSeconds, descriptorsOf, pssMb } from '../memory.js';
+import { childTrees, cpuSeconds, pssMb } from '../memory.js';
 import { servePages } from '../pages.js';
 import { databaseEnv } from '../postgres.js';
 import { NO_RATE_LIMITS, startProduct } from '../product.js';
 import { ms, spread, sum, tableOf, timed } from '../table.js';
 import { audit } from './audit.js';
+import { startNodes } from './nodes.js';
 
 const PRICE = { usd: '0.01', atomic: 10_000n };
 const AT_ONCE = 5;
 const CLICKS_PER_MINUTE = 6;
+const LISTED_STATEMENTS = 12;
 
 async function fewAtOnce(items, work) {
   const waiting = items.values();
@@ -32,47 +34,51 @@ async function clickUntil(endAt, session, { everyMs, firstAt }) {
   return times;
 }
 
-function useOf(serverPid, dataDir) {
-  const computers = childTrees(serverPid, '--headless');
-  const groups = { server: [serverPid], computers: computers.flat(), chain: childTrees(serverPid, 'anvil').flat() };
-  const each = (measure) => Object.fromEntries(Object.entries(groups).map(([name, pids]) => [name, measure(pids)]));
-  const counts = { computers: computers.length, processes: groups.computers.length };
-  return {
-    at: Date.now(),
-    cpu: each(cpuSeconds),
-    pss: each(pssMb),
-    descriptors: descriptorsOf(serverPid, dataDir),
-    ...counts,
+function useOf(servers) {
+  const under = (mark) => servers.flatMap(({ pid }) => childTrees(pid, mark));
+  const computers = under('--headless');
+  const groups = {
+    server: servers.map(({ pid }) => pid),
+    computers: computers.flat(),
+    encoders: under('libvpx').flat(),
   };
+  const each = (measure) => Object.fromEntries(Object.entries(groups).map(([name, pids]) => [name, measure(pids)]));
+  return { at: Date.now(), cpu: each(cpuSeconds), pss: each(pssMb), computers: computers.length };
+}
+
+async function startAlone(engine, settings, atEnd) {
+  const product = await startProduct({ ...settings, env: await databaseEnv(engine, atEnd) });
+  atEnd(product.close);
+  return { servers: [product], product };
 }
 
 export async function measureHold(options) {
   const { folder, atEnd, say, fail, chromium, engine = 'pglite' } = options;
-  const { sessions: count = 50, minutes = 10, minuteMs = 60_000 } = options;
+  const { sessions: count = 150, minutes = 10, minuteMs = 60_000, nodes } = options;
   const pages = await servePages();
   atEnd(pages.close);
-  const product = await startProduct({
+  const settings = {
     dataDir: folder,
     price: PRICE.usd,
     endpoint: pages.endpoint,
     chromium,
     places: count,
-    more: [...NO_RATE_LIMITS, '--minute-ms', String(minuteMs)],
-    env: await databaseEnv(engine, atEnd),
+    more: [...NO_RATE_LIMITS, ...(options.minuteMs ? ['--minute-ms', String(minuteMs)] : [])],
     isProbed: true,
-  });
-  atEnd(product.close);
+  };
+  const { servers, product } = await (nodes ? startNodes(nodes, settings, atEnd) : startAlone(engine, settings, atEnd));
+  const askAll = async (question) => (await Promise.all(servers.map(({ ask }) => ask(question)))).flat();
 
   say(`hiring ${count} sessions`);
-  const request = { record: false, maxDurationS: Math.ceil((minutes * minuteMs) / 1000) + 900 };
+  const request = { maxDurationS: Math.ceil((minutes * minuteMs) / 1000) + 900 };
   const sessions = await fewAtOnce(Array.from({ length: count }), async () => {
     const { tookMs, result: session } = await timed(() => product.hire(pages.shop, request));
     return { ...session, hireMs: tookMs, ref: await session.refOf('Add') };
   });
 
-  const before = useOf(product.pid, folder);
-  await product.ask('statements');
-  await product.ask('delays');
+  const before = useOf(servers);
+  await askAll('statements');
+  await askAll('delays');
   const startAt = Date.now();
   const endAt = startAt + minutes * minuteMs;
   const everyMs = minuteMs / CLICKS_PER_MINUTE;
@@ -88,13 +94,14 @@ export async function measureHold(options) {
     say(`minute ${minute} of ${minutes}, ${live} live`);
   }
   const clicks = (await Promise.all(clicking)).flat();
-  const [statements, delays] = [await product.ask('statements'), await product.ask('delays')];
-  const after = useOf(product.pid, folder);
+  const [statements, delays] = [await askAll('statements'), await askAll('delays')];
+  const after = useOf(servers);
 
   say('stopping and auditing');
   const stopped = await fewAtOnce(sessions, async ({ id, close }) => {
     const stoppedAt = Date.now();
     await close();
+    if (!(await product.get(`/api/sessions/${id}`)).recording) fail(`${id} has no recording.`);
     return { id, stoppedAt };
   });
   const { counts, waits } = await audit({ product, minutes, minuteMs, price: PRICE.atomic, fail }, stopped);
@@ -104,8 +111,16 @@ export async function measureHold(options) {
   const share = (group) =>
     `${((100_000 * (after.cpu[group] - before.cpu[group])) / (after.at - before.at)).toFixed(1)}%`;
   const mb = (size) => `${size.toFixed(0)} MB`;
+  const longest = (field) => ms(Math.max(...delays.map((each) => each[field])));
+  const totals = new Map();
+  for (const { text, times } of statements) totals.set(text, (totals.get(text) ?? 0) + times.length);
+  for (const [text, total] of [...totals].sort((one, other) => other[1] - one[1]).slice(0, LISTED_STATEMENTS))
+    say(`${perSessionMinute(total)} for each session-minute: ${text.replace(/\s+/g, ' ').slice(0, 120)}`);
   return tableOf(
-    ['Measure', `${count} sessions for ${minutes} minutes of ${minuteMs / 1000} s, on ${engine}`],
+    [
+      'Measure',
+      `${count} sessions for ${minutes} minutes of ${minuteMs / 1000} s, on ${nodes ? `${nodes} API and ${nodes} runtime nodes` : engine}`,
+    ],
     [
       ["Minutes in the receipts; the ledger's minutes and payments; transfers on the chain", counts.join(', ')],
       ['Held at a boundary while its payment settles: median, p95, most', waits.length > 0 ? spread(waits) : ''],
@@ -115,16 +130,13 @@ export async function measureHold(options) {
         'PSS of each computer, at the start and the end',
         [before, after].map((use) => mb(use.pss.computers / use.computers)).join(', '),
       ],
-      ["The server's PSS, at the start and the end", `${mb(before.pss.server)}, ${mb(after.pss.server)}`],
+      ['PSS of the encoders for each session, at the end', mb(after.pss.encoders / count)],
+      ["The servers' PSS, at the start and the end", `${mb(before.pss.server)}, ${mb(after.pss.server)}`],
       [
-        'Share of one core: the server, all computers, the chain',
-        ['server', 'computers', 'chain'].map(share).join(', '),
+        'Share of one core: the servers, all computers, all encoders',
+        ['server', 'computers', 'encoders'].map(share).join(', '),
       ],
-      ["The server's event loop, between ticks of 20 ms: p99, most", `${ms(delays.p99Ms)}, ${ms(delays.maxMs)}`],
-      [
-        "The server's descriptors, and processes for each computer",
-        `${after.descriptors}, ${Math.round(after.processes / after.computers)}`,
-      ],
+      ['The slowest event loop, between ticks of 20 ms: p99, most', ['p99Ms', 'maxMs'].map(longest).join(', ')],
       [
         'SQL statements for each session-minute: all, writes',
         [/^/, /^(insert|update|delete)/].map(sent).map(perSessionMinute).join(', '),

@@ -23,6 +23,8 @@ import { describeIgnored, differsFrom, findIgnored, stopIfUnused } from './serve
 const START_MS = 120_000;
 const POLL_MS = 20;
 const BUSY_PAUSE_MS = 1000;
+/** This saves 25 MB, and one person's server makes too little garbage to be slowed by it. */
+const SMALL_HEAP = '--max-semi-space-size=4';
 export const IDLE_EXIT_S = 60;
 const PASSING = { port: '0', exitWhenIdle: String(IDLE_EXIT_S), runJobs: 'off' };
 
@@ -94,7 +96,11 @@ async function startInBackground(
   // The server has no use for the key that pays it.
   const env = { ...inherited, ...Object.fromEntries(variables), AGENT_COMPUTER_WALLET_KEY: '' };
   const main = fileURLToPath(new URL('main.js', import.meta.url));
-  const child = spawn(process.execPath, [main, 'serve'], { env, detached: true, stdio: ['ignore', 'ignore', log.fd] });
+  const child = spawn(process.execPath, [SMALL_HEAP, main, 'serve'], {
+    env,
+    detached: true,
+    stdio: ['ignore', 'ignore', log.fd],
+  });
   child.unref();
   onStarting?.();
   const exited = once(child, 'exit');
