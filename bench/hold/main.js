@@ -76,6 +76,7 @@ export async function measureHold(options) {
     return { ...session, hireMs: tookMs, ref: await session.refOf('Add') };
   });
 
+  say('holding them');
   const before = useOf(servers);
   await askAll('statements');
   await askAll('delays');

@@ -1,7 +1,18 @@
+import { availableParallelism } from 'node:os';
 import { IvfReader } from '../base/ivf-reader.ts';
 import type { Picture, Screen } from '../ports/picture.ts';
 import { type Command, type Ffmpeg, startFfmpeg } from './ffmpeg.ts';
 import { ivfFrame, ivfHeader } from './ivf.ts';
+
+/** Counts a server's encoders that have yet to make their first frame. */
+export class EncoderStarts {
+  count = 0;
+
+  /** A start takes a fifth of a second of a core, so a crowd of them would starve the server. Recordings then wait. */
+  get isBusy(): boolean {
+    return this.count >= availableParallelism();
+  }
+}
 
 export interface VideoSettings {
   command: Command;
@@ -9,6 +20,7 @@ export interface VideoSettings {
   kbps: number;
   /** The video for narrow links gives up detail, so that no frame takes long to cross one. */
   isSmall?: boolean;
+  starts?: EncoderStarts;
 }
 
 const MAX_VIDEO_PIXELS = { full: 1920 * 1200, small: 640 * 360 };
@@ -52,6 +64,7 @@ export class Encoder {
   readonly #ffmpeg: Ffmpeg;
   /** Timestamps are evenly spaced, or the encoder would save up bits in a pause and spend them in a burst. */
   readonly #spacingMs: number;
+  readonly #starts: EncoderStarts | undefined;
   #count = 0;
   #waiting: { resolve(data: Uint8Array): void; reject(error: Error): void } | undefined;
   #failure: Error | undefined;
@@ -59,6 +72,7 @@ export class Encoder {
   constructor(settings: VideoSettings, mediaType: Picture['mediaType'], size: Screen) {
     const { fourcc, decoder } = INPUTS[mediaType];
     this.mediaType = mediaType;
+    this.#starts = settings.starts;
     this.#spacingMs = 2 * Math.round(500 / settings.fps);
     this.#ffmpeg = startFfmpeg(settings.command, argumentsFor(decoder, size, settings));
     this.#ffmpeg.input.write(ivfHeader(fourcc, size));
@@ -77,12 +91,16 @@ export class Encoder {
     if (this.#failure) throw this.#failure;
     // ffmpeg counts from the first picture, so that one's time must be 0. It is a key frame anyway.
     const ts = this.#count * this.#spacingMs + (isKey && this.#count > 0 ? 1 : 0);
-    this.#count++;
+    const starts = this.#count++ === 0 ? this.#starts : undefined;
+    if (starts) starts.count++;
     const timer = setTimeout(() => this.#fail(new Error('ffmpeg did not answer.')), ANSWER_MS);
     return new Promise<Uint8Array>((resolve, reject) => {
       this.#waiting = { resolve, reject };
       this.#ffmpeg.input.write(ivfFrame({ ts, data: bytes }));
-    }).finally(() => clearTimeout(timer));
+    }).finally(() => {
+      clearTimeout(timer);
+      if (starts) starts.count--;
+    });
   }
 
   async close(): Promise<void> {

@@ -6,6 +6,8 @@ const MAX_FRAMES_PER_KEY = 240;
 const SMALL_KEY_EVERY_S = 3;
 /** Encoding a still picture a few more times adds the detail that the first frame had no bits for. */
 const SHARPENING = { frames: 6, everyMs: 150 };
+/** A change that takes fewer bytes than this had all the bits that it needed. */
+const SMALL_CHANGE_BYTES = 4000;
 /** WebRTC takes a longer silence for loss. A recording needs only to know that time has passed. */
 const REPEAT_MS = { watched: 900, unwatched: 10_000 };
 
@@ -27,6 +29,7 @@ export class Pacer {
   #nextKeyAt = Number.NEGATIVE_INFINITY;
   #sinceKey = 0;
   #repeats = 0;
+  #wasSharp = false;
 
   constructor({ fps, isSmall }: { fps: number; isSmall?: boolean }) {
     this.#framesPerKey = isSmall ? fps * SMALL_KEY_EVERY_S : MAX_FRAMES_PER_KEY;
@@ -52,8 +55,14 @@ export class Pacer {
     return (wantsKey && now >= this.#nextKeyAt) || (isChanged && this.#sinceKey >= this.#framesPerKey);
   }
 
+  /** Call this with the size of the frame that was noted last. A small change to a sharp picture needs no sharpening. */
+  noteSize(bytes: number): void {
+    if (this.#wasSharp && bytes < SMALL_CHANGE_BYTES) this.#repeats = SHARPENING.frames;
+  }
+
   note({ isChanged, isKey }: { isChanged: boolean; isKey: boolean }, now: number): void {
     this.#lastAt = now;
+    this.#wasSharp = !isKey && this.#repeats >= SHARPENING.frames;
     if (isChanged || isKey) this.#stillSince = now;
     this.#repeats = isChanged || isKey ? 0 : this.#repeats + 1;
     this.#sinceKey = isKey ? 0 : this.#sinceKey + 1;

@@ -13,6 +13,7 @@ const RETRY_MS = [0, 250, 1000, 10_000];
 const LAST_FRAME_MS = 10_000;
 /** A recording starts ffmpeg this much later, so that it does not slow the hirer's first observation. */
 const RECORDER_DELAY_MS = 200;
+const QUEUE_POLL_MS = 200;
 
 type FeedState = Pick<FrameFeed, 'newest' | 'privacy'>;
 
@@ -120,7 +121,8 @@ export class VideoFeed {
     clearTimeout(this.#timer);
     const [next] = this.#listTasks(this.#frames).sort((a, b) => a.dueAt - b.dueAt);
     if (!next) return;
-    const waitMs = Math.max(next.dueAt, this.#notBefore) - Date.now();
+    const mustQueue = !this.#encoder && this.watchers === 0 && this.#settings.starts?.isBusy === true;
+    const waitMs = Math.max(next.dueAt, this.#notBefore, mustQueue ? Date.now() + QUEUE_POLL_MS : 0) - Date.now();
     if (waitMs > 0) {
       this.#timer = setTimeout(() => this.#scheduleNext(), Math.ceil(waitMs));
       return;
@@ -184,6 +186,7 @@ export class VideoFeed {
     const now = Date.now();
     this.#pacer.note({ isChanged, isKey }, now);
     const data = await this.#encode(frame, privacy, isKey);
+    this.#pacer.noteSize(data.length);
     // A picture that has not changed for a while is stamped with the current time.
     this.#send(this.#audienceOf(privacy), data, isChanged && last ? frame.ts : now);
   }

@@ -40,6 +40,9 @@ export function findFfmpeg(chosen = 'ffmpeg'): string | null {
   return chosen === 'off' ? null : findOnPath(chosen);
 }
 
+/** A jail is a session of its own. Linux may share the processor by session, and then `nice` counts only within one. */
+const LOWER_GROUP = ['/bin/sh', '-c', 'echo 5 2>/dev/null >/proc/self/autogroup; exec "$@"', 'sh'];
+
 /**
  * Builds the commands that start ffmpeg at a lower priority than browsers. `confined` runs in a jail, to decode what a
  * computer sent. A build from outside /usr may need libraries from anywhere, so it gets no jail.
@@ -49,7 +52,12 @@ export function ffmpegCommands(ffmpeg: string, canJail: boolean) {
   const lowly = nice ? [nice, '-n', '5'] : [];
   const plain = { words: [...lowly, ffmpeg] };
   if (!canJail || !bubblewrap || !ffmpeg.startsWith('/usr/')) return { plain, confined: plain };
-  const words = [...lowly, ...jailCommand(inspectBubblewrap(bubblewrap), { programs: [ffmpeg], binds: [] }), ffmpeg];
+  const words = [
+    ...lowly,
+    ...jailCommand(inspectBubblewrap(bubblewrap), { programs: [ffmpeg], binds: [] }),
+    ...LOWER_GROUP,
+    ffmpeg,
+  ];
   return { plain, confined: { words, user: unprivilegedUser() } };
 }
 

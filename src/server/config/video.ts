@@ -1,6 +1,7 @@
 import { createHmac } from 'node:crypto';
 import { join } from 'node:path';
 import type { Logger } from '../../base/logger.ts';
+import { EncoderStarts } from '../../media/encoder.ts';
 import { FIT_FFMPEG, inspectFfmpeg } from '../../media/ffmpeg.ts';
 import type { MediaSettings } from '../../media/media.ts';
 import { Recordings } from '../../media/recordings.ts';
@@ -22,7 +23,12 @@ export async function openMedia(
   createIceServers(settings, '');
   const commands = await chooseFfmpeg(settings.ffmpeg, canJail, logger);
   return {
-    video: commands && { command: commands.confined, fps: settings.videoFps, kbps: settings.videoKbps },
+    video: commands && {
+      command: commands.confined,
+      fps: settings.videoFps,
+      kbps: settings.videoKbps,
+      starts: new EncoderStarts(),
+    },
     recordings: new Recordings(
       join(settings.dataDir, 'recordings'),
       blobs,

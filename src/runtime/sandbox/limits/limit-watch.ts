@@ -3,7 +3,7 @@ import type { Logger } from '../../../base/logger.ts';
 import { SHARED_MEMORY } from '../jail/jail-arguments.ts';
 import { bytesInFolders, bytesInMounts } from './file-use.ts';
 import { CpuWindow, findExceededLimit, type Limits, MB, type ResourceUse } from './limits.ts';
-import { type ProcessUse, readProcessTrees } from './process-trees.ts';
+import { type MemoryReadings, type ProcessUse, readProcessTrees } from './process-trees.ts';
 
 /** On macOS, one reading of memory takes most of a second. */
 const CHECK_MS = process.platform === 'darwin' ? 10_000 : 2000;
@@ -28,6 +28,7 @@ export class LimitWatch {
   readonly limits: Limits;
   readonly #logger: Logger;
   readonly #watched = new Set<Watched>();
+  readonly #readings: MemoryReadings = new Map();
   #timer: NodeJS.Timeout | undefined;
   #isChecking = false;
 
@@ -54,7 +55,10 @@ export class LimitWatch {
     this.#isChecking = true;
     try {
       const all = [...this.#watched];
-      const trees = await readProcessTrees(all.map(({ footprint }) => footprint.pid));
+      const trees = await readProcessTrees(
+        all.map(({ footprint }) => footprint.pid),
+        this.#readings,
+      );
       await Promise.all(all.map((watched, index) => this.#enforce(watched, trees[index] ?? [])));
     } catch (error) {
       this.#logger.warn({ error: messageOf(error) }, "The computers' use of this machine could not be read.");

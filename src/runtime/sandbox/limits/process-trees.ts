@@ -17,17 +17,31 @@ export interface ProcessUse {
   memoryKb: number;
 }
 
-/** Returns each root with all its descendants, parents first, from one read of the process table. */
-export async function readProcessTrees(roots: number[]): Promise<ProcessUse[][]> {
+/** The last reading of each process's memory, with the line of `stat` that it had then. */
+export type MemoryReadings = Map<number, { stat: string | undefined; memoryKb: number }>;
+
+/**
+ * Returns each root with all its descendants, parents first, from one read of the process table. Most processes are
+ * asleep, so with `readings` the memory of one whose `stat` has not changed is not read again.
+ */
+export async function readProcessTrees(roots: number[], readings: MemoryReadings = new Map()): Promise<ProcessUse[][]> {
   if (process.platform !== 'linux') return readMacTrees(roots);
   const read = createProcReader();
   const table: ProcessUse[] = [];
+  const stats = new Map<number, string>();
   for (const name of await readdir('/proc')) {
     const stat = /^\d+$/.test(name) && (await read(`/proc/${name}/stat`));
-    if (stat) table.push(parseStat(stat));
+    if (!stat) continue;
+    table.push(parseStat(stat));
+    stats.set(Number(name), stat);
   }
   const trees = treesOf(table, roots);
-  for (const member of trees.flat()) member.memoryKb = memoryKbIn(await read(`/proc/${member.pid}/status`));
+  for (const pid of readings.keys()) if (!stats.has(pid)) readings.delete(pid);
+  for (const member of trees.flat()) {
+    const [stat, last] = [stats.get(member.pid), readings.get(member.pid)];
+    member.memoryKb = last && last.stat === stat ? last.memoryKb : memoryKbIn(await read(`/proc/${member.pid}/status`));
+    readings.set(member.pid, { stat, memoryKb: member.memoryKb });
+  }
   return trees;
 }
 
