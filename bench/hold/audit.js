@@ -32,7 +32,9 @@ async function auditSession({ product, jwks, minutes, minuteMs, price, fail }, {
   check(payments.length === minutesBilled, `has ${payments.length} payments for ${minutesBilled} minutes`);
   check(logged.join() === signed.join(), 'has other payments in its log than in its receipt');
   check(BigInt(charged) === price * BigInt(minutesBilled), `was charged ${charged} for ${minutesBilled} minutes`);
-  check(Math.min(...lengths) >= minuteMs - EARLY_MS, 'was billed again before a minute was over');
+  // A computer runs on while its payment settles, so a late payment may be followed by one that is on time.
+  const isAhead = ({ ts }, minute) => ts < billed[0].ts + minute * minuteMs - EARLY_MS;
+  check(!billed.some(isAhead), 'was billed for a minute before it could have begun');
   check(Math.max(...lengths) < 2 * minuteMs, 'went a whole minute with no payment');
   // A stop waits for a payment that is under way, so the last minute cannot have run out before it was asked for.
   check(stoppedAt - billed.at(-1).ts < minuteMs + LATE_MS, 'ran on after its last paid minute');

@@ -124,7 +124,7 @@ export async function measureHold(options) {
     ],
     [
       ["Minutes in the receipts; the ledger's minutes and payments; transfers on the chain", counts.join(', ')],
-      ['Held at a boundary while its payment settles: median, p95, most', waits.length > 0 ? spread(waits) : ''],
+      ['From one payment to the next, beyond a minute: median, p95, most', waits.length > 0 ? spread(waits) : ''],
       [`Hire, ${AT_ONCE} at once: median, p95, most`, spread(sessions.map(({ hireMs }) => hireMs))],
       ['Click and observation: median, p95, most', clicks.length > 0 ? spread(clicks) : ''],
       [

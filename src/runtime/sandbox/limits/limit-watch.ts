@@ -1,6 +1,7 @@
 import { messageOf } from '../../../base/errors.ts';
 import type { Logger } from '../../../base/logger.ts';
 import { SHARED_MEMORY } from '../jail/jail-arguments.ts';
+import { giveWayToServer, isCrowd } from './crowding.ts';
 import { bytesInFolders, bytesInMounts } from './file-use.ts';
 import { CpuWindow, findExceededLimit, type Limits, MB, type ResourceUse } from './limits.ts';
 import { type MemoryReadings, type ProcessUse, readProcessTrees } from './process-trees.ts';
@@ -20,6 +21,7 @@ export interface Footprint {
 interface Watched {
   footprint: Footprint;
   cpu: CpuWindow;
+  givesWay?: boolean;
   onExcess(limit: string, use: ResourceUse): void;
 }
 
@@ -68,6 +70,9 @@ export class LimitWatch {
   }
 
   async #enforce(watched: Watched, tree: ProcessUse[]): Promise<void> {
+    // A jail's first process is bubblewrap's child, in a session of its own.
+    const inside = tree[1]?.pid;
+    if (inside && isCrowd(this.#watched.size)) watched.givesWay ||= await giveWayToServer(inside);
     const use = await measureUse(watched, tree);
     const limit = findExceededLimit(use, this.limits);
     if (limit && this.#watched.has(watched)) watched.onExcess(limit, use);
