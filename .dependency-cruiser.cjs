@@ -7,7 +7,7 @@ const wire = ['base', 'protocol'];
 
 /** These files use nothing of Node's and no schema, so code for browsers may import them. */
 const PORTABLE_BASE =
-  '^src/(base/(amounts|certificate-files|errors|ivf-reader|text-file)|protocol/(defaults|live-view|pricing|tokens|withdrawn))\\.ts$';
+  '^src/(base/(amounts|certificate-files|errors|ivf-reader|link-watch|text-file)|protocol/(defaults|live-view|pricing|tokens|withdrawn))\\.ts$';
 
 /**
  * What each folder under src/ may import. A name in `types` may be imported with `import type` only, except for the

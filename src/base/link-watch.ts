@@ -5,6 +5,8 @@ export type VideoSize = 'full' | 'small';
 const LATE_MS = { onTime: 30, calm: 80, behind: 180, farBehind: 700 };
 /** A busy machine delays video in a few jumps. A narrow link delays it step by step, and only if there is much of it. */
 const EVIDENCE = { rises: 4, risesPerFall: 3, bytes: 6000 };
+/** Each frame begins a little less late than the last one ended, also on a narrow link. */
+const STEP_MS = { rise: 1, fall: 15 };
 /** A key frame queues on a wider link too, but the frames after it catch up. */
 const WIDE_KBPS = 3000;
 /** The quickest delay is slowly forgotten, because routes change and clocks drift. */
@@ -34,11 +36,11 @@ export class LinkWatch {
     this.#quickestMs = Math.min(arrivedAt - sentAt, this.#quickestMs + gapMs * DRIFT);
     const lateMs = arrivedAt - sentAt - this.#quickestMs;
     const backlog = this.#backlog;
-    if (lateMs > this.#lateMs + 1) {
+    if (lateMs > this.#lateMs + STEP_MS.rise) {
       backlog.rises++;
       backlog.bytes += bytes;
       backlog.ms += this.#lateMs < LATE_MS.onTime ? Math.min(gapMs, LATE_MS.onTime) : gapMs;
-    } else if (lateMs < this.#lateMs - 1) backlog.falls++;
+    } else if (lateMs < this.#lateMs - STEP_MS.fall) backlog.falls++;
     this.#lateMs = lateMs;
     this.#now = arrivedAt;
     if (lateMs < LATE_MS.onTime) this.#backlog = noBacklog();

@@ -6,7 +6,8 @@ const OPTIMISE_AFTER_MS = 60_000;
 
 // From version 22, Node can keep compiled code between starts. Its usual folder is in /tmp, where others could write.
 // If this folder cannot be written, Node goes on without a cache.
-module.enableCompileCache?.(fileURLToPath(new URL('../../.cache/compiled', import.meta.url)));
+const { enableCompileCache } = module as { enableCompileCache?(folder: string): unknown };
+enableCompileCache?.(fileURLToPath(new URL('../../.cache/compiled', import.meta.url)));
 
 // V8 would spend a second of a core and 50 MB on optimising the built-in database's start-up code. So for a while it may
 // optimise only a function that no module has, and after that only what stays hot.

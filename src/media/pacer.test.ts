@@ -30,3 +30,19 @@ test('a still picture repeats every second for a viewer, and seldom for a record
   expect(Math.max(...watched.slice(1).map(({ now }, index) => now - watched[index].now))).toBeLessThan(1000);
   expect(minuteOf({ isChanged: false, wantsKey: false, isWatched: false }).length).toBeLessThan(15);
 });
+
+test('a large change is sharpened, and a small one to a sharp picture is not', () => {
+  const pacer = new Pacer({ fps: 15 });
+  const still = { isChanged: false, wantsKey: false, isWatched: false };
+  function countRepeatsAfter(at, bytes) {
+    pacer.note({ isChanged: true, isKey: false }, at);
+    pacer.noteSize(bytes);
+    let repeats = 0;
+    for (; pacer.dueAt(still) < at + 5000; repeats++) {
+      pacer.note({ isChanged: false, isKey: false }, pacer.dueAt(still));
+      pacer.noteSize(100);
+    }
+    return repeats;
+  }
+  expect([50_000, 500, 50_000].map((bytes, index) => countRepeatsAfter(index * 6000, bytes))).toEqual([6, 0, 6]);
+});

@@ -22,7 +22,8 @@ export const playHttpVideo: VideoFeed = async ({ api, draw, signal, fail }) => {
   const link = new LinkWatch();
   /** Plays one size of the video, and says whether it ended because the link needs the other. */
   async function play(size: VideoSize): Promise<boolean> {
-    const reader = (await api.open('GET /api/sessions/:id/video', { signal, query: { size } })).body?.getReader();
+    const query = size === 'full' ? {} : { size };
+    const reader = (await api.open('GET /api/sessions/:id/video', { signal, query })).body?.getReader();
     const ivf = new IvfReader();
     for (let chunk = await reader?.read(); chunk?.value; chunk = await reader?.read()) {
       for (const { ts, data } of ivf.read(chunk.value)) {

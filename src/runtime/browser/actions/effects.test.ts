@@ -147,6 +147,20 @@ describe.skipIf(noChromium)('what an action claims', () => {
       expect(text).toContain(part);
   });
 
+  it.each(['sticky', 'fixed'])(
+    'shows a %s row from far down a long table, and pages on with no row lost',
+    async (position) => {
+      const rowOf = (n) =>
+        `<tr${n === 900 ? ` style="position:${position};bottom:0"` : ''}><td>Order ${n}.<td><button>Edit</button>`;
+      const first = await open(`<table>${Array.from({ length: 1000 }, (_, n) => rowOf(n)).join('')}</table>`);
+      expect(first.text).toContain('Order 900.');
+      const numbers = [];
+      for (let part = first; part; part = part.next && (await session.driver.observe({ cursor: part.next })))
+        numbers.push(...[...part.text.matchAll(/Order (\d+)\./g)].map(([, n]) => Number(n)));
+      expect(numbers.toSorted((one, other) => one - other)).toEqual(Array.from({ length: 1000 }, (_, n) => n));
+    },
+  );
+
   it('keeps its marks in every part of a long table, and in what floats over its end', async () => {
     const row = '<tr><td>A row of a long table<td><del>$20</del> $12<sup>99</sup>';
     const first = await open(
