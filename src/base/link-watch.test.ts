@@ -7,23 +7,24 @@ const BYTES = { full: { key: 90_000, delta: 8000 }, small: { key: 9000, delta: 1
 const FRAMES_PER_KEY = { full: 240, small: 45 };
 
 /** Plays a moving picture over a link, in pieces of some size. Returns when the size changed, and to which. */
-function play({ seconds, kbpsAt, pieceBytes = 1200, holdUpMsAt = () => 0, bytes = BYTES }) {
+function play({ seconds, kbpsAt, pieceBytes = 1200, holdUpMsAt = () => 0, startMs = 0, bytes = BYTES }) {
   const link = new LinkWatch();
   const changes = [];
   let freeAt = 0;
   let frame = 0;
+  let readyAt = 0;
   for (let sentAt = 0; sentAt < seconds * 1000; sentAt += FRAME_MS) {
     const { size } = link;
     let left = bytes[size][frame++ % FRAMES_PER_KEY[size] === 0 ? 'key' : 'delta'];
     for (; left > 0 && link.size === size; left -= pieceBytes) {
       const piece = Math.min(left, pieceBytes);
-      freeAt = Math.max(freeAt, sentAt + holdUpMsAt(sentAt)) + (piece * 8) / kbpsAt(sentAt);
+      freeAt = Math.max(freeAt, readyAt, sentAt + holdUpMsAt(sentAt)) + (piece * 8) / kbpsAt(sentAt);
       // The receiver's clock is not the sender's.
       link.noteArrival(sentAt, freeAt + 5_000_000, piece);
     }
     if (link.size === size) continue;
     changes.push({ at: freeAt, size: link.size });
-    [frame, sentAt] = [0, freeAt];
+    [frame, sentAt, readyAt] = [0, freeAt, freeAt + startMs];
   }
   return changes;
 }
@@ -49,6 +50,16 @@ test('a stall of either machine is not taken for a narrow link', () => {
     fc.property(fc.integer({ min: 50, max: 3000 }), fc.integer({ min: 4000, max: 9000 }), (stallMs, everyMs) => {
       const holdUpMsAt = (now) => (now > 1000 ? Math.max(0, stallMs - (now % everyMs)) : 0);
       expect(play({ seconds: 60, kbpsAt: () => 100_000, holdUpMsAt })).toEqual([]);
+    }),
+    { seed: 22, numRuns: 100 },
+  );
+});
+
+test('an encoder that is slow to start does not make a widened link look narrow', () => {
+  fc.assert(
+    fc.property(fc.integer({ min: 0, max: 2000 }), fc.constantFrom(1200, 16_384), (startMs, pieceBytes) => {
+      const kbpsAt = (now) => (now > 2000 && now < 10_000 ? 500 : 5000);
+      expect(play({ seconds: 40, kbpsAt, startMs, pieceBytes }).map(({ size }) => size)).toEqual(['small', 'full']);
     }),
     { seed: 22, numRuns: 100 },
   );

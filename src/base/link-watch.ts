@@ -2,9 +2,9 @@
 export type VideoSize = 'full' | 'small';
 
 /** How much later than the quickest so far a piece of video may arrive. */
-const LATE_MS = { onTime: 30, calm: 80, behind: 180, farBehind: 700 };
+const LATE_MS = { onTime: 30, calm: 80, behind: 180 };
 /** A busy machine delays video in a few jumps. A narrow link delays it step by step, and only if there is much of it. */
-const EVIDENCE = { rises: 4, risesPerFall: 3, bytes: 6000 };
+const EVIDENCE = { rises: 4, risesPerFall: 3, bytes: 6000, ms: 120, ampleMs: 900 };
 /** Each frame begins a little less late than the last one ended, also on a narrow link. */
 const STEP_MS = { rise: 1, fall: 15 };
 /** A key frame queues on a wider link too, but the frames after it catch up. */
@@ -16,7 +16,7 @@ const CALM_MS = { first: 4000, most: 60_000 };
 /** A return to the full video has failed if it lasts less than this. */
 const TRIAL_MS = 10_000;
 
-/** What has arrived since video was last on time. `bytes` and `ms` count only the steps by which it got later. */
+/** The steps by which video has got later since it was last on time. `rises` counts only the slow ones. */
 const noBacklog = () => ({ rises: 0, falls: 0, bytes: 0, ms: 0 });
 
 /** Chooses the size of video that one viewer's link can carry, from how late each piece of it arrives. */
@@ -37,7 +37,7 @@ export class LinkWatch {
     const lateMs = arrivedAt - sentAt - this.#quickestMs;
     const backlog = this.#backlog;
     if (lateMs > this.#lateMs + STEP_MS.rise) {
-      backlog.rises++;
+      if ((bytes * 8) / gapMs < WIDE_KBPS) backlog.rises++;
       backlog.bytes += bytes;
       backlog.ms += this.#lateMs < LATE_MS.onTime ? Math.min(gapMs, LATE_MS.onTime) : gapMs;
     } else if (lateMs < this.#lateMs - STEP_MS.fall) backlog.falls++;
@@ -50,6 +50,8 @@ export class LinkWatch {
       this.size = 'full';
       this.#widenedAt = arrivedAt;
       this.#backlog = noBacklog();
+      // The wait for the first frame is the encoder's start, and says nothing about the link.
+      this.#lateMs = Number.POSITIVE_INFINITY;
     }
   }
 
@@ -64,7 +66,8 @@ export class LinkWatch {
 
   #isFallingBehind(): boolean {
     const { rises, falls, bytes, ms } = this.#backlog;
-    if (this.#lateMs < LATE_MS.behind || rises < EVIDENCE.rises || bytes < EVIDENCE.bytes) return false;
-    return this.#lateMs > LATE_MS.farBehind || (rises >= EVIDENCE.risesPerFall * falls && (bytes * 8) / ms < WIDE_KBPS);
+    const isLate = this.#lateMs > LATE_MS.behind && ms > EVIDENCE.ms;
+    if (!isLate || rises < EVIDENCE.rises || bytes < EVIDENCE.bytes) return false;
+    return (bytes * 8) / ms < WIDE_KBPS && (rises >= EVIDENCE.risesPerFall * falls || ms > EVIDENCE.ampleMs);
   }
 }

@@ -35,9 +35,15 @@ export class PgliteEngine {
   #lastFatalError = '';
 
   static async open(folder: string, ifMissing: NewCluster = 'empty'): Promise<PgliteEngine> {
-    if (!existsSync(folder)) await (await import('./new-cluster.ts')).unpackCluster(folder, ifMissing);
+    const isNew = !existsSync(folder);
+    if (isNew) await (await import('./new-cluster.ts')).unpackCluster(folder, ifMissing);
     const parsers = { [types.INT8]: (text: string) => text };
-    return new PgliteEngine().#start(folder, { extensions: { pg_trgm }, parsers, startParams: START_PARAMETERS });
+    const engine = new PgliteEngine();
+    await engine.#start(folder, { extensions: { pg_trgm }, parsers, startParams: START_PARAMETERS });
+    // `db status` would otherwise show the time of the build.
+    if (isNew && ifMissing === 'migrated')
+      await engine.query('update kysely_migration set "timestamp" = $1', [new Date().toISOString()]);
+    return engine;
   }
 
   /** A commit is on the disk when this resolves. Run one query at a time. */
