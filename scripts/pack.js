@@ -22,7 +22,7 @@ pack(root);
 for (const { name, layer, description } of SLIM_PACKAGES) {
   const folder = join(root, '.cache', 'packages', name);
   rmSync(folder, { recursive: true, force: true });
-  await bundle(`${layer}/index.ts`, folder, 'index.js', 'es', layer === 'sdk');
+  await bundle(`${layer}/index.ts`, folder, 'index.js', 'es', { isSplit: layer === 'sdk' });
   writeFlatTypes(`${layer}/index`, join(folder, 'types'));
   cpSync(join(root, 'LICENSE'), join(folder, 'LICENSE'));
   cpSync(join(root, 'docs', `${layer}.md`), join(folder, 'README.md'));

@@ -16,6 +16,7 @@ describe.skipIf(noBrowser)('access', () => {
   });
 
   async function signIn() {
+    expect((await server.api.post('/api/sign-in-links', { accountId: 'acc_other' })).status).toBe(400);
     const link = (await server.api.post('/api/sign-in-links')).body.url;
     const open = async () => (await fetch(link, { redirect: 'manual' })).headers.get('set-cookie');
     return { setCookie: await open(), secondTime: await open() };

@@ -16,7 +16,7 @@ const REQUESTS_PER_MINUTE = 300;
 /** They never read a body, so none is held. */
 const READ_NO_BODY = `
   post ~/stop, post ~/control-links, post ~/cdp-tickets, post /api/rooms/{id}/leases
-  put /api/rooms/{id}/leases/{leaseId}, post ~/minutes/{n}, post /api/sign-in-links, post /api/sign-out
+  put /api/rooms/{id}/leases/{leaseId}, post ~/minutes/{n}, post /api/sign-out
   post /api/agents/{id}/registrations, post ~/kill, post /api/signing-keys
   post /api/batches/{id}/stop, post /api/jobs/{id}/pause, post /api/jobs/{id}/resume
   post /api/ledger/trial`;

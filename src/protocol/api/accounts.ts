@@ -23,6 +23,8 @@ export const SIGN_IN_ROUTES = {
   'POST /api/sign-in-links': {
     summary: 'Make a single-use link that signs this account in',
     access: 'account',
+    // A caller who names another account must not be handed a link to their own.
+    body: z.strictObject({}),
     answers: { 201: z.object({ url: z.string() }) },
   },
   'POST /api/sign-in/challenge': {
