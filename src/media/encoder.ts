@@ -20,7 +20,7 @@ export interface VideoSettings {
   kbps: number;
   /** The video for narrow links gives up detail, so that no frame takes long to cross one. */
   isSmall?: boolean;
-  starts?: EncoderStarts;
+  starts?: EncoderStarts | undefined;
 }
 
 const MAX_VIDEO_PIXELS = { full: 1920 * 1200, small: 640 * 360 };

@@ -7,6 +7,7 @@ import type { MediaSettings } from '../../media/media.ts';
 import { Recordings } from '../../media/recordings.ts';
 import type { BlobStore } from '../../ports/blob-store.ts';
 import type { IceServer } from '../../protocol/session.ts';
+import { isCrowd } from '../../runtime/sandbox/limits/crowding.ts';
 import { ffmpegCommands, findFfmpeg } from '../../runtime/sandbox/programs.ts';
 import { invalidSetting } from './setting.ts';
 import type { Settings } from './settings.ts';
@@ -22,12 +23,14 @@ export async function openMedia(
   // Missing TURN credentials must stop the start, and not the first viewer.
   createIceServers(settings, '');
   const commands = await chooseFfmpeg(settings.ffmpeg, canJail, logger);
+  // A recording that waits for its encoder misses pictures, which is worth it only where a crowd could start at once.
+  const starts = isCrowd(settings.maxSessions) ? new EncoderStarts() : undefined;
   return {
     video: commands && {
       command: commands.confined,
       fps: settings.videoFps,
       kbps: settings.videoKbps,
-      starts: new EncoderStarts(),
+      starts,
     },
     recordings: new Recordings(
       join(settings.dataDir, 'recordings'),
