@@ -25,15 +25,15 @@ import { updateRegistrations } from '../registrar.ts';
 const OFTEN_MS = 500;
 const ORPHANS_MS = 2000;
 const SWEEP_MS = 5000;
-/** Sweeps wait this long after a start, so that the first request does not queue behind them. */
-const FIRST_SWEEP_MS = 1500;
+/** A job that runs later waits this long after a start, so that the first request does not queue behind it. */
+const LATER_MS = 1500;
 const REGISTRATIONS_MS = 60_000;
 const RARE_MS = 600_000;
 /** At shutdown, the last webhooks and anchors get this long. What is left waits for the next start. */
 const SHUTDOWN_MS = 5000;
 
 /** A job is run every so many milliseconds, by each node for itself or by one node for all. */
-type JobEntry = [everyMs: number, runBy: 'each node' | 'one node', job: Job];
+type JobEntry = [everyMs: number, runBy: 'each node' | 'one node' | 'one node, later', job: Job];
 
 /**
  * Runs the server's upkeep, and returns a function that stops it. Each job has its own loop, so that a slow chain cannot
@@ -67,7 +67,7 @@ export function startScheduler(
     'left recordings': [RETRY_MS, 'each node', () => finishLeftRecordings(services)],
     rooms: cluster.role !== 'api' && [SWEEP_MS, 'each node', () => rooms.upkeep()],
     batches: [OFTEN_MS, 'each node', () => services.batches.upkeep()],
-    'old batches': [SWEEP_MS, 'one node', () => sweepBatches(services)],
+    'old batches': [SWEEP_MS, 'one node, later', () => sweepBatches(services)],
     'ended batches': [ORPHANS_MS, 'one node', () => reportEndedBatches(services)],
     'due jobs': runJobs && [OFTEN_MS, 'one node', () => planRuns(services)],
     runs: runJobs && cluster.role !== 'api' && [OFTEN_MS, 'each node', () => jobRunner.upkeep()],
@@ -77,26 +77,25 @@ export function startScheduler(
     payments: [SWEEP_MS, 'one node', () => services.billing.recover()],
     networks: chainWatch && [ORPHANS_MS, 'each node', () => unlessStopping(chainWatch.look())],
     'stuck transactions': chainWatch && [ORPHANS_MS, 'each node', () => unlessStopping(chainWatch.repair())],
-    fees: [SWEEP_MS, 'one node', () => services.commerce.countFees(ownerId)],
+    fees: [SWEEP_MS, 'one node, later', () => services.commerce.countFees(ownerId)],
     registrations: services.registry?.open && [REGISTRATIONS_MS, 'one node', () => updateRegistrations(services)],
-    files: [SWEEP_MS, 'one node', () => sweepFiles(services)],
-    logs: [SWEEP_MS, 'one node', () => eraseExpired(services)],
-    recordings: [SWEEP_MS, 'one node', () => sweepRecordings(services)],
-    answers: [SWEEP_MS, 'one node', () => idempotency.sweep()],
-    credentials: [SWEEP_MS, 'one node', () => services.credentials.sweep()],
-    channels: [SWEEP_MS, 'one node', () => sweepChannels(db)],
-    nonces: [SWEEP_MS, 'one node', () => sweepNonces(db)],
-    origins: [SWEEP_MS, 'one node', () => sweepOrigins(db)],
-    quotas: [SWEEP_MS, 'one node', async () => services.hirerLimits.sweep?.()],
-    nodes: [SWEEP_MS, 'one node', async () => idempotency.dropUnfinished(await heartbeat.removeDead())],
-    vacuum: hasPglite && [SWEEP_MS, 'one node', () => vacuumPglite(db)],
+    files: [SWEEP_MS, 'one node, later', () => sweepFiles(services)],
+    logs: [SWEEP_MS, 'one node, later', () => eraseExpired(services)],
+    recordings: [SWEEP_MS, 'one node, later', () => sweepRecordings(services)],
+    answers: [SWEEP_MS, 'one node, later', () => idempotency.sweep()],
+    credentials: [SWEEP_MS, 'one node, later', () => services.credentials.sweep()],
+    channels: [SWEEP_MS, 'one node, later', () => sweepChannels(db)],
+    nonces: [SWEEP_MS, 'one node, later', () => sweepNonces(db)],
+    origins: [SWEEP_MS, 'one node, later', () => sweepOrigins(db)],
+    quotas: [SWEEP_MS, 'one node, later', async () => services.hirerLimits.sweep?.()],
+    nodes: [SWEEP_MS, 'one node, later', async () => idempotency.dropUnfinished(await heartbeat.removeDead())],
+    vacuum: hasPglite && [SWEEP_MS, 'one node, later', () => vacuumPglite(db)],
   };
   const loops = Object.entries(jobs).map(async ([name, entry]) => {
     if (!entry) return undefined;
     const [everyMs, runBy, job] = entry;
-    const isSweep = runBy === 'one node' && everyMs === SWEEP_MS && name !== 'payments';
-    if (isSweep) await sleepOrAbort(FIRST_SWEEP_MS, stopping.signal);
-    return repeat(services, everyMs, stopping.signal, runBy === 'one node' ? cluster.share(name, everyMs, job) : job);
+    if (runBy === 'one node, later') await sleepOrAbort(LATER_MS, stopping.signal);
+    return repeat(services, everyMs, stopping.signal, runBy === 'each node' ? job : cluster.share(name, everyMs, job));
   });
 
   return async () => {
